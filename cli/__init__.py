@@ -1,0 +1,1 @@
+"""The `findwell` command. Each module holds one subcommand, and is imported only when it runs."""

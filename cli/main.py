@@ -1,0 +1,34 @@
+"""The list of subcommands, and the one place where their errors become messages."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from conf.settings import SettingsError
+from findwell import FindwellError
+
+COMMANDS = {
+    "serve": "cli.serve:serve",
+    "search": "cli.search:search",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return pkgutil.resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (FindwellError, SettingsError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="findwell")
+def main() -> None:
+    """Findwell, a self-hosted search server. Start with: findwell serve URL"""

@@ -1,0 +1,74 @@
+"""Words msgspec's complaints for people: where the mistake is, and what was probably meant."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import inspect
+
+_COMPLAINT = re.compile(r"(?P<what>.*?)(?: - at (?:`key` in )?`\$\.?(?P<path>.*)`)?", re.DOTALL)
+_STEP = re.compile(r"\[[^]]*\]|[^.\[]+")
+_SHOWN_CHARACTERS = 60
+
+
+class Mistake(NamedTuple):
+    is_unknown_key: bool
+    path: str
+    message: str
+
+
+def shown(value: object) -> str:
+    """A value as it is quoted in a message, cut short if it is long."""
+    text = repr(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
+
+
+def advice(given: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists some."""
+    names = {name.lower(): name for name in known}
+    if near := difflib.get_close_matches(given.lower()[:200], names, n=1):
+        return f"Did you mean {names[near[0]]!r}?"
+    listed = sorted(names.values())
+    if not listed:
+        return "There are none yet."
+    return f"Known: {', '.join(listed[:20])}{', …' if len(listed) > 20 else '.'}"
+
+
+def describe(error: msgspec.ValidationError, document: object, expected: Any) -> Mistake:
+    """Explain why `document` is not an `expected`."""
+    parts = _COMPLAINT.fullmatch(str(error))
+    assert parts
+    what, path = parts["what"], parts["path"] or ""
+    kind, value = _follow(path, inspect.type_info(expected), document)
+    prefix = f"{path}." if path else ""
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", what, re.DOTALL):
+        known = [field.encode_name for field in getattr(kind, "fields", ())]
+        message = f"Unknown key {shown(prefix + unknown[1])}. {advice(unknown[1], known)}"
+        return Mistake(True, prefix + unknown[1], message)
+    if missing := re.fullmatch(r"Object missing required field `(.*)`", what):
+        return Mistake(False, prefix + missing[1], f"{prefix}{missing[1]} is required.")
+    if isinstance(kind, inspect.LiteralType):
+        what = f"Choose one of: {', '.join(map(str, kind.values))}"
+    quoted = "" if "[...]" in path else f" {shown(value)}"
+    return Mistake(False, path, f"{path or 'The whole'} cannot be{quoted or ' that'}. {what}.")
+
+
+def _follow(path: str, kind: Any, value: Any) -> tuple[Any, Any]:
+    """The declared type and the given value at a path such as `Sources[0].Name`."""
+    for step in _STEP.findall(path):
+        kind = next(_choices(kind))
+        if step == "[...]":  # msgspec does not say which key of a mapping it was
+            kind, value = getattr(kind, "value_type", None), None
+        elif step.startswith("["):
+            kind, value = getattr(kind, "item_type", None), value and value[int(step[1:-1])]
+        else:
+            fields = {field.encode_name: field.type for field in getattr(kind, "fields", ())}
+            kind, value = fields.get(step), value and value.get(step)
+    return next(_choices(kind)), value
+
+
+def _choices(kind: Any) -> Iterator[Any]:
+    options = kind.types if isinstance(kind, inspect.UnionType) else (kind,)
+    return (option for option in options if not isinstance(option, inspect.NoneType))

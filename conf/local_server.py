@@ -1,0 +1,60 @@
+"""Finds the server for a command or a spider, and starts a private one if none is running."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import BinaryIO
+
+from conf.data_folder import DataFolder
+from conf.settings import Settings, SettingsError
+
+_POLL_SECONDS = 0.03
+_PROJECT_ROOT = Path(__file__).resolve().parent.parent
+
+
+class ServerLocator:
+    """A private server lives for as long as any process keeps a locator that has found it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lease: BinaryIO | None = None
+
+    def key(self) -> str | None:
+        if self._settings.admin_key or self._settings.url:
+            return self._settings.admin_key or None
+        return DataFolder(self._settings.data).admin_key()
+
+    def url(self) -> str:
+        if self._settings.url:
+            return self._settings.url
+        folder = DataFolder(self._settings.data)
+        self._lease = self._lease or folder.lock("clients", shared=True, wait=True)
+        while not (address := folder.address()):
+            if starting := folder.lock("starting"):
+                with starting:
+                    if not folder.is_held("serve") and not folder.is_held("owner"):
+                        self._start_private(folder)
+            time.sleep(_POLL_SECONDS)
+        return address.url
+
+    def _start_private(self, folder: DataFolder) -> None:
+        with folder.log_file.open("wb") as log:
+            # In a session of its own, since it may outlive this client and its Ctrl-C.
+            server = subprocess.Popen(
+                [sys.executable, "-m", "webapp"],
+                cwd=_PROJECT_ROOT,
+                env=os.environ | self._settings.environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        while not folder.address():
+            if server.poll() is not None:
+                if server.returncode == 0:  # it gave way to another
+                    return
+                said = folder.log_file.read_text(errors="replace").strip()
+                raise SettingsError(f"The server for {folder.path} did not start. {said[-2000:]}")
+            time.sleep(_POLL_SECONDS)

@@ -1,0 +1,36 @@
+"""The table that crawls write to. The server declares it so on the first write."""
+
+from typing import Any
+
+PAGES = "Pages"
+
+PAGES_DECLARATION: dict[str, Any] = {
+    "Fields": [
+        {"Name": "Url", "Type": "Keyword", "Importance": 9},
+        {"Name": "UrlWords", "Type": "TinyString", "Importance": 2, "Top": True},
+        {"Name": "Host", "Type": "Keyword", "Search": False},
+        {"Name": "Seed", "Type": "Keyword", "Search": False},
+        {"Name": "Folders", "Type": "Keyword", "Search": False},
+        {"Name": "Groups", "Type": "Keyword", "Search": False},
+        {"Name": "MimeType", "Type": "Keyword", "Search": False},
+        {"Name": "Title", "Type": "String", "Importance": 4},
+        {"Name": "H1", "Type": "String", "Importance": 2},
+        {"Name": "Description", "Type": "String", "Importance": 1},
+        {"Name": "Keywords", "Type": "String", "Importance": 1, "Top": True},
+        {"Name": "Author", "Type": "TinyString"},
+        {"Name": "Published", "Type": "Date"},
+        {"Name": "Language", "Type": "Keyword", "Search": False},
+        {"Name": "Text", "Type": "String"},
+        {"Name": "Headings", "Type": "Keyword", "Index": False},
+        {"Name": "Anchors", "Type": "String", "Importance": 1},
+        {"Name": "ContentHash", "Type": "Keyword", "Search": False},
+        {"Name": "Fetched", "Type": "Date"},
+        {"Name": "PageRank", "Type": "Number"},
+    ],
+    "Title": "Title",
+    "Body": "Text",
+    "Summary": "Description",
+    "LanguageField": "Language",
+    "Date": "Published",
+    "Rank": "PageRank",
+}

@@ -1,0 +1,73 @@
+"""Table declarations, and the answers to writing and deleting records."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from findwell._wire import Request, Response
+
+Record = dict[str, Any]
+TextFilter = Literal["Standard", "Title", "None"]
+Importance = Annotated[float, msgspec.Meta(ge=0, le=1000)]
+
+
+class Field(Request, kw_only=True, frozen=True):
+    """One field of a table. It weighs `1 + importance` in a search."""
+
+    name: str
+    type: str = "String"
+    text_filter: TextFilter | None = None
+    importance: Importance = 0
+    index: bool = True
+    """False keeps the field stored only."""
+    search: bool = True
+    """False leaves the field out of a search that does not name it."""
+    top: bool = False
+    """True counts its words as the very top of the record, for the `Location` ranker."""
+
+
+class Table(Request, kw_only=True):
+    """A table's declaration. Apart from `fields` and `language`, each key names a field."""
+
+    fields: list[Field] = []
+    title: str | None = None
+    body: str | None = None
+    language: str = "en"
+    summary: str | None = None
+    """Shown when nothing in the body matches."""
+    language_field: str | None = None
+    """Holds a record's own language, which beats the table's."""
+    date: str | None = None
+    """Read by the `Freshness` ranker."""
+    rank: str | None = None
+    """Read by the `PageRank` ranker."""
+
+
+class TableInfo(Table, kw_only=True, forbid_unknown_fields=False, omit_defaults=False):
+    """A declaration with the table's present state."""
+
+    name: str
+    count: int
+    rebuilding: bool = False
+    unindexed: list[str] = []
+    """Ids of up to 100 records that are stored, but could not be indexed."""
+    unembedded: int = 0
+
+
+class LineError(Response, kw_only=True):
+    """Why one record of a bulk write was refused. Lines count from 1."""
+
+    line: int
+    code: str
+    message: str
+
+
+class WriteReport(Response, kw_only=True):
+    written: int
+    stale: int
+    errors: list[LineError]
+
+
+class DeleteReport(Response, kw_only=True):
+    deleted: int
+    stale: int

@@ -1,0 +1,84 @@
+"""Real Findwell server processes for tests."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import urllib3
+
+from conf.data_folder import DataFolder
+from findwell import Client
+
+COMMAND = [sys.executable, "-m", "cli"]
+
+
+def clean_environment():
+    return {name: value for name, value in os.environ.items() if not name.startswith("FINDWELL_")}
+
+
+class Server:
+    """`findwell serve` on a free port, with its data, settings and log under `folder`."""
+
+    def __init__(self, folder, settings=""):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data = folder / "data"
+        self.config = folder / "findwell.toml"
+        self.config.write_text(settings)
+        self.log = folder / "server.log"
+        self.env = clean_environment() | {
+            "FINDWELL_DATA": str(self.data),
+            "FINDWELL_CONFIG": str(self.config),
+        }
+        self.process = None
+
+    def start(self, *arguments):
+        folder = DataFolder(self.data)
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*COMMAND, "serve", "--port", "0", *arguments],
+                env=self.env,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        while not (address := folder.address()) or address.pid != self.process.pid:
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.02)
+        self.url = address.url
+        self.key = folder.admin_key()
+        self.client = Client(self.url, self.key)
+        return self
+
+    def stop(self):
+        if self.process.poll() is None:
+            self.process.terminate()
+            self.process.wait(60)
+
+    def kill(self):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        while DataFolder(self.data).is_held("owner"):
+            time.sleep(0.02)
+
+    def request(self, method, path, json=None, *, body=None, key=True, headers=None):
+        """A raw request. `key` is True for the admin key, None for none, or a key."""
+        headers = dict(headers or {})
+        if key:
+            headers["Authorization"] = f"Bearer {self.key if key is True else key}"
+        return urllib3.request(
+            method, self.url + path, json=json, body=body, headers=headers, retries=False
+        )
+
+    def run(self, *arguments, **options):
+        """A `findwell` command on this server's data folder."""
+        return subprocess.run(
+            [*COMMAND, *arguments], env=self.env, capture_output=True, text=True, **options
+        )
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
