@@ -1,0 +1,38 @@
+"""Loads plug-ins: functions that a package offers as entry points, or that the settings name."""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+from conf.settings import Settings, SettingsError
+
+
+def load_plugins(
+    settings: Settings, group: str, named: Mapping[str, str]
+) -> dict[str, Callable[..., Any]]:
+    """The entry points of `group` and the `named` functions, which win where names are equal."""
+    for given in settings.plugins.path:
+        folder = settings.resolve(given)
+        if not folder.is_dir():
+            raise SettingsError(f"plugins.path names {folder}, which is not a folder.")
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))  # last, so that a plug-in's file hides no library
+    installed = entry_points(group=group)
+    targets = {point.name: f"{point.module}:{point.attr or ''}" for point in installed}
+    return {name: _load(name, target) for name, target in (targets | dict(named)).items()}
+
+
+def _load(name: str, target: str) -> Callable[..., Any]:
+    try:
+        plugin: object = pkgutil.resolve_name(target)
+    except Exception as error:  # importing runs the user's code, which may raise anything
+        raise SettingsError(
+            f"Cannot load the plug-in {name!r} from {target!r}: {type(error).__name__}: {error}. "
+            "Name it as module.function, and install its package or list its folder in "
+            "plugins.path."
+        ) from None
+    if not callable(plugin):
+        raise SettingsError(f"The plug-in {name!r} must be a function, but {target!r} is not.")
+    return plugin
