@@ -1,0 +1,32 @@
+"""Adds the `lucene` package to the build. The metadata is in setup.cfg."""
+
+import sys
+from pathlib import Path
+
+from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError
+
+# Build front ends leave the project off the path.
+sys.path.insert(0, str(Path(__file__).parent))
+
+from pylucene.build import build_into
+from pylucene.steps import BuildError
+
+PACKAGES = ["findwell", "conf", "engine", "crawler", "webapp", "cli"]
+
+
+class BuildPyLucene(build_ext):
+    def run(self) -> None:
+        try:
+            build_into(Path(self.get_ext_fullpath("lucene._lucene")).absolute().parent)
+        except BuildError as error:
+            raise CompileError(str(error)) from None
+
+
+setup(
+    packages=["lucene", *find_packages(include=[*PACKAGES, *(f"{p}.*" for p in PACKAGES)])],
+    package_dir={"lucene": "pylucene/lucene"},
+    ext_modules=[Extension("lucene._lucene", sources=[])],
+    cmdclass={"build_ext": BuildPyLucene},
+)
