@@ -1,0 +1,75 @@
+"""The `[crawl]` settings. `defaults/crawl.toml` explains each."""
+
+from typing import Annotated
+
+import msgspec
+
+from conf.extraction import ExtractionRules
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)]
+Limit = Annotated[int, msgspec.Meta(gt=0, le=2**31 - 1)]
+Seconds = Annotated[float, msgspec.Meta(ge=0, le=86400)]
+Span = Annotated[float, msgspec.Meta(gt=0, le=86400)]
+
+
+class _Section(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class SeedSettings(_Section, kw_only=True):
+    """What is particular to one seed. A key left at its default says nothing."""
+
+    domains: list[str] = []
+    include: list[str] = []
+    exclude: list[str] = []
+    depth: Count | None = None
+    pages: Limit | None = None
+    delay: Seconds | None = None
+    public_url: str = ""
+    groups: list[str] = []
+    extract: ExtractionRules = msgspec.field(default_factory=ExtractionRules)
+
+
+class HostSettings(_Section, kw_only=True):
+    delay: Seconds | None = None
+    obey_robots: bool = True
+
+
+class EndlessSettings(_Section, kw_only=True):
+    repeats: Limit
+    distance: Limit
+    variants: Limit
+
+
+class CrawlSettings(_Section, kw_only=True):
+    user_agent: Annotated[str, msgspec.Meta(pattern=r"\A[!-~][ -~]*\Z")]
+    spiders: Annotated[int, msgspec.Meta(gt=0, le=64)]
+    delay: Seconds
+    host_load: Span
+    connections: Annotated[int, msgspec.Meta(gt=0, le=64)]
+    timeout_seconds: Span
+    attempts: Limit
+    retry_seconds: Seconds
+    longest_wait_seconds: Seconds
+    lease_seconds: Annotated[float, msgspec.Meta(ge=1, le=86400)]
+    queue_length: Limit
+    download_mb: Limit
+    text_characters: Limit
+    recrawl: bool
+    shortest_interval_days: Span
+    longest_interval_days: Span
+    ignored_parameters: list[str]
+    skipped_extensions: list[str]
+    endless: EndlessSettings
+    seeds: dict[str, SeedSettings]
+    hosts: dict[str, HostSettings]
+
+    def __post_init__(self) -> None:
+        if self.shortest_interval_days > self.longest_interval_days:
+            raise ValueError("shortest_interval_days must not exceed longest_interval_days")
+        self.hosts = {name.lower(): host for name, host in self.hosts.items()}
+
+    def host(self, authority: str) -> HostSettings:
+        """The settings for `name` or `name:port`. An entry with the port beats one without."""
+        name = authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+        return self.hosts.get(authority) or self.hosts.get(name) or HostSettings()
