@@ -1,0 +1,27 @@
+"""What extraction hands to the crawler."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Link(NamedTuple):
+    """`url` is an absolute http(s) URL without its fragment."""
+
+    url: str
+    text: str
+    nofollow: bool
+
+
+@dataclass(kw_only=True)
+class Document:
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The fields of the page's record that have a value."""
+    links: list[Link] = field(default_factory=list)
+    canonical: str | None = None
+    refresh: str | None = None
+    """Where a `<meta http-equiv="refresh">` sends the reader within a few seconds."""
+    feeds: list[str] = field(default_factory=list)
+    noindex: bool = False
+    nofollow: bool = False
+    needs_javascript: bool = False
+    """The page has scripts, and next to no text without them."""
