@@ -5,6 +5,7 @@ from typing import Annotated
 import msgspec
 
 from conf.extraction import ExtractionRules
+from conf.logins import HostAccess
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)]
 Limit = Annotated[int, msgspec.Meta(gt=0, le=2**31 - 1)]
@@ -30,7 +31,7 @@ class SeedSettings(_Section, kw_only=True):
     extract: ExtractionRules = msgspec.field(default_factory=ExtractionRules)
 
 
-class HostSettings(_Section, kw_only=True):
+class HostSettings(HostAccess, kw_only=True):
     delay: Seconds | None = None
     obey_robots: bool = True
 

@@ -10,6 +10,7 @@ import msgspec
 
 from conf.crawl import CrawlSettings
 from conf.decoding import describe
+from conf.documents import DocumentSettings, FileSettings
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 PositiveNumber = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
@@ -54,6 +55,8 @@ class PluginSettings(Section):
     path: list[str]
     rankers: dict[str, str]
     sources: dict[str, str]
+    extractors: dict[str, str]
+    enrichers: dict[str, str]
 
 
 class Settings(Section, kw_only=True):
@@ -71,6 +74,8 @@ class Settings(Section, kw_only=True):
     semantic: SemanticSettings
     plugins: PluginSettings
     crawl: CrawlSettings
+    documents: DocumentSettings
+    files: FileSettings
     file: Path | None = None
 
     def environment(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ Only the names exported here are kept stable between releases. The other package
 
 from findwell.client import Client
 from findwell.errors import FindwellError
-from findwell.plugins import Candidate, Ranker, ScriptSource, Window
+from findwell.plugins import Candidate, Enricher, Extractor, File, Ranker, ScriptSource, Window
 from findwell.search import (
     ExplainPart,
     FacetValue,
@@ -30,9 +30,12 @@ __all__ = [
     "Candidate",
     "Client",
     "DeleteReport",
+    "Enricher",
     "ExplainPart",
+    "Extractor",
     "FacetValue",
     "Field",
+    "File",
     "FindwellError",
     "Hit",
     "LineError",

@@ -25,8 +25,30 @@ class Window:
     candidates: Sequence[Candidate]
 
 
+@dataclass(frozen=True, kw_only=True)
+class File:
+    """A file that a crawl has fetched. Its bytes decided `media_type`."""
+
+    url: str
+    name: str
+    media_type: str
+    content: bytes
+
+
 Ranker = Callable[[Window], Sequence[float]]
 """Gives each candidate a value from 0 to 1. Entry point group: `findwell.rankers`."""
 
 ScriptSource = Callable[[SearchRequest], Iterable[Record]]
 """Yields records, each with an `Id`, to search now. Entry point group: `findwell.sources`."""
+
+Extractor = Callable[[File], Record]
+"""Returns a file's fields, such as `Title` and `Text`. Entry point group: `findwell.extractors`.
+
+Its name is the media type (`application/pdf`, `image/*`) or the extension (`.ipynb`) that it reads.
+"""
+
+Enricher = Callable[[Record], Record | None]
+"""Returns fields to set on a crawled record. Entry point group: `findwell.enrichers`.
+
+A field whose value is None is removed.
+"""

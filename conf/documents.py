@@ -1,0 +1,28 @@
+"""The `[documents]` and `[files]` settings. `defaults/documents.toml` explains each."""
+
+from typing import Annotated
+
+import msgspec
+
+from conf.crawl import Limit, Span
+from conf.logins import Secret
+
+
+class DocumentSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    tika_url: Annotated[str, msgspec.Meta(pattern=r"\A(https?://\S+)?\Z")]
+    workers: Annotated[int, msgspec.Meta(gt=0, le=64)]
+    heap_mb: Annotated[int, msgspec.Meta(ge=64)]
+    seconds: Span
+    expanded_mb: Limit
+    parts: Limit
+    passwords: list[Secret]
+    ocr: bool
+    ocr_languages: Annotated[
+        list[Annotated[str, msgspec.Meta(pattern=r"\A[A-Za-z_/]+\Z")]], msgspec.Meta(min_length=1)
+    ]
+    ocr_seconds: Span
+
+
+class FileSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    hidden: bool
+    skipped_names: list[str]

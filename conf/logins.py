@@ -1,0 +1,58 @@
+"""The settings for getting into a host. `defaults/documents.toml` explains each."""
+
+import os
+from typing import Literal
+
+import msgspec
+
+
+class Variable(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """A secret that the environment holds, written `{ env = "NAME" }`."""
+
+    env: str
+
+
+Secret = str | Variable
+
+
+class MissingSecretError(ValueError):
+    pass
+
+
+def reveal(secret: Secret) -> str:
+    """Read when a crawl needs it, so that other commands work without the variable."""
+    if isinstance(secret, str):
+        return secret
+    if value := os.environ.get(secret.env):
+        return value
+    raise MissingSecretError(
+        f"The settings take a secret from the environment variable {secret.env}, which is not set."
+    )
+
+
+class HostAccess(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    user: Secret = ""
+    password: Secret = ""
+    login: Literal["auto", "ntlm", "basic"] = "auto"
+    headers: dict[str, Secret] = {}
+    cookies: dict[str, Secret] = {}
+    ca_file: str = ""
+    verify_certificate: bool = True
+    proxy: Secret = ""
+
+    def __post_init__(self) -> None:
+        if not self.user and (self.password or self.login != "auto"):
+            raise ValueError("A password or a login needs a user")
+        if self.user and not self.password:
+            raise ValueError("A user needs a password")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(...)"  # no log or traceback shows a secret
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.user or self.headers or self.cookies)
+
+    @property
+    def needs_own_connections(self) -> bool:
+        return self.has_secrets or bool(self.ca_file or self.proxy) or not self.verify_certificate
