@@ -18,7 +18,7 @@ def pagerank(
     """Each page's probability, given the links `sources[i] -> targets[i]` among `range(pages)`.
 
     A repeated link counts once, and a page's link to itself not at all. A page without links
-    spreads its share evenly. Rounds end once the probabilities move by less than `tolerance` in sum.
+    spreads its share evenly. Rounds end once the changes add up to less than `tolerance`.
     """
     if not pages:
         return np.zeros(0)

@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from conf.extraction import ExtractionRules
-from crawler.extraction.boilerplate import main_content
+from crawler.extraction.boilerplate import cut_boilerplate
 from crawler.extraction.document import Document
 from crawler.extraction.links import LinkReader
 from crawler.extraction.metadata import MAX_VALUE_CHARACTERS, Metadata
@@ -71,7 +71,9 @@ def _read_text(body: LexborNode, rules: ExtractionRules, document: Document) -> 
         for node in reversed(body.css(selector)):
             node.inner_html = ""
     roots = _outermost(body.css(",".join(rules.keep))) if rules.keep else []
-    roots = roots or main_content(body)
+    if not roots:
+        cut_boilerplate(body)
+        roots = [body]
     for root in roots:
         mark_structure(root)
     text = flatten(roots)
