@@ -1,0 +1,81 @@
+"""Runs the user's extractors and enrichers. One that fails costs a note, not the crawl."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+
+from conf.plugins import load_plugins
+from conf.settings import Settings, SettingsError
+from crawler.documents.problems import Note, Problem, UnreadableError
+from findwell import Enricher, Extractor, File, Record
+
+# The crawl finds its records again by these.
+_RESERVED = ("Id", "Stamp", "Url", "Seed", "ContentHash")
+
+
+class Processors:
+    def __init__(self, settings: Settings) -> None:
+        extractors = load_plugins(settings, "findwell.extractors", settings.plugins.extractors)
+        for name in extractors:
+            if "/" not in name and not name.startswith("."):
+                raise SettingsError(
+                    f"The extractor {name!r} must be named by a media type, such as "
+                    '"application/pdf" or "image/*", or by an extension, such as ".ipynb".'
+                )
+        self._extractors: dict[str, Extractor] = {
+            name.lower(): extractor for name, extractor in extractors.items()
+        }
+        self._enrichers: dict[str, Enricher] = load_plugins(
+            settings, "findwell.enrichers", settings.plugins.enrichers
+        )
+
+    def describe(self) -> list[str]:
+        """Which function has which job."""
+        plugins: dict[str, Callable[..., Any]] = {**self._extractors, **self._enrichers}
+        return sorted(
+            f"{name}={plugin.__module__}.{getattr(plugin, '__qualname__', '')}"
+            for name, plugin in plugins.items()
+        )
+
+    def may_extract(self, name: str) -> bool:
+        """Whether it is worth finding out the type of a file with this name."""
+        return any("/" in key or name.lower().endswith(key) for key in self._extractors)
+
+    def extract(self, file: File) -> Record | None:
+        """The fields that the user's extractor finds, or None if the file has no extractor."""
+        extensions = [key for key in self._extractors if file.name.lower().endswith(key)]
+        family = f"{file.media_type.partition('/')[0]}/*"
+        for key in (*sorted(extensions, key=len, reverse=True), file.media_type.lower(), family):
+            if key in self._extractors:
+                found = _run(f"the extractor {key}", self._extractors[key], file)
+                return {name: value for name, value in found.items() if value is not None}
+        return None
+
+    def enrich(self, record: Record) -> list[Note]:
+        """Change the record in place."""
+        notes = []
+        for name, enricher in self._enrichers.items():
+            try:
+                changes = _run(f"the enricher {name}", enricher, dict(record))
+            except UnreadableError as error:
+                notes.append(error.note)
+                continue
+            for field, value in changes.items():
+                if value is None:
+                    record.pop(field, None)
+                else:
+                    record[field] = value
+        return notes
+
+
+def _run(title: str, plugin: Callable[[Any], object], argument: File | Record) -> Record:
+    try:
+        result = plugin(argument)
+        if not isinstance(result, Mapping | None):
+            raise TypeError(f"it must return a dict of fields, not {type(result).__name__}")
+        fields: Record = msgspec.json.decode(msgspec.json.encode(dict(result or {})))
+    except Exception as error:  # the user's code may raise anything
+        detail = f"{title} raised {type(error).__name__}: {error}"
+        raise UnreadableError(Problem.PLUGIN_FAILED, detail[:300]) from None
+    return {name: value for name, value in fields.items() if name not in _RESERVED}

@@ -1,0 +1,140 @@
+"""The steps from a file's bytes to its fields."""
+
+import hashlib
+import io
+import mimetypes
+import re
+import shutil
+import zipfile
+from dataclasses import dataclass, field
+
+from conf.extraction import ExtractionRules
+from conf.logins import MissingSecretError, reveal
+from conf.settings import Settings, SettingsError
+from crawler.documents.parts import Part, fields_of, lacking_text, notes_on, used_ocr
+from crawler.documents.problems import Note, Problem, UnreadableError
+from crawler.documents.processors import Processors
+from crawler.documents.tika import Tika
+from crawler.extraction import Document, extract_html, extract_plain
+from findwell import File, Record
+
+_HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<!doctype\s+html|<html[\s>])", re.IGNORECASE)
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_PDF_TAIL_BYTES = 1 << 16
+
+
+@dataclass
+class Reading:
+    """`fields` always has Title and MimeType. `page` is set if the file turned out to be HTML."""
+
+    fields: Record
+    notes: list[Note] = field(default_factory=list)
+    page: Document | None = None
+
+
+class DocumentReader:
+    """Its calls block, and may come from several threads. It starts nothing until it must."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = documents = settings.documents
+        self._tika = Tika(documents, settings.crawl.text_characters)
+        self.processors = Processors(settings)
+        try:
+            self._passwords = [reveal(password) for password in documents.passwords]
+        except MissingSecretError as error:
+            raise SettingsError(str(error)) from None
+        self._has_ocr = documents.ocr and bool(documents.tika_url or shutil.which("tesseract"))
+        limits = (settings.crawl.download_mb, settings.crawl.text_characters)
+        # Changes with whatever might let a file that had a problem be read now. It is too short
+        # to give away the passwords.
+        self.abilities = hashlib.sha256(
+            repr((documents, limits, self._has_ocr, self._passwords)).encode()
+        ).hexdigest()[:4]
+
+    def read(
+        self,
+        content: bytes,
+        url: str,
+        name: str,
+        content_type: str = "",
+        rules: ExtractionRules | None = None,
+    ) -> Reading:
+        """`content_type` is a web server's claim, of which only the charset is believed."""
+        if not content:
+            return self.unread(name, Note(Problem.EMPTY, "it has no bytes"))
+        media_type = "text/html" if _HTML_START.match(content) else ""
+        try:
+            if self.processors.may_extract(name):
+                media_type = media_type or self._tika.detect(content, name)
+                file = File(url=url, name=name, media_type=media_type, content=content)
+                if (fields := self.processors.extract(file)) is not None:
+                    return _named(Reading({"MimeType": media_type} | fields), name)
+            is_html = media_type in _HTML_TYPES
+            reading = Reading({"MimeType": media_type}) if is_html else self._parse(content, name)
+        except UnreadableError as error:
+            return self.unread(name, error.note, media_type)
+        media_type = reading.fields.get("MimeType", "")
+        if media_type in _HTML_TYPES:
+            page = extract_html(content, url, content_type, rules or ExtractionRules())
+            reading = Reading({"MimeType": "text/html"} | page.fields, page=page)
+        elif media_type.startswith("text/") and "charset=" in content_type.lower():
+            reading.fields |= extract_plain(content, url, content_type).fields
+        return _named(reading, name)
+
+    def unread(self, name: str, note: Note, media_type: str = "") -> Reading:
+        """For a file that can be found only by its name."""
+        return _named(Reading({"MimeType": media_type}, [note]), name)
+
+    def close(self) -> None:
+        self._tika.close()
+
+    def _parse(self, content: bytes, name: str) -> Reading:
+        password, parts = self._unlock(content, name)
+        notes = notes_on(parts)
+        if _is_cut_short(content, parts[0].media_type):
+            notes = [Note(Problem.DAMAGED, "it is truncated: its end is missing")]
+        reading = Reading(fields_of(parts), notes)
+        if lacking := lacking_text(parts):
+            try:
+                reading.fields = fields_of(self._recognise(content, name, password))
+            except UnreadableError as error:
+                notes.append(Note(Problem.NEEDS_OCR, f"{lacking} without text; {error}"))
+        return reading
+
+    def _unlock(self, content: bytes, name: str) -> tuple[str, list[Part]]:
+        """The password that opens the file, if it needs one, and what it holds."""
+        unaided = None
+        for password in ("", *self._passwords):
+            parts = self._tika.parse(content, name, password, ocr=False)
+            if all(note.problem != Problem.ENCRYPTED for note in notes_on(parts)):
+                return password, parts
+            unaided = unaided or parts
+        return "", unaided or parts
+
+    def _recognise(self, content: bytes, name: str, password: str) -> list[Part]:
+        """A second pass, so that an OCR that fails or runs out of time loses no other text."""
+        obstacle = "install Tesseract" if self._settings.ocr else "documents.ocr is off"
+        if self._has_ocr:
+            parts = self._tika.parse(content, name, password, ocr=True)
+            damage = [note.detail for note in notes_on(parts) if note.problem == Problem.DAMAGED]
+            if used_ocr(parts) and not damage:
+                return parts
+            obstacle = f"OCR failed: {damage[0]}" if damage else "Tika has no Tesseract"
+        raise UnreadableError(Problem.NEEDS_OCR, obstacle)
+
+
+def _named(reading: Reading, name: str) -> Reading:
+    fields = reading.fields
+    fields["Title"] = fields.get("Title") or name
+    if not fields.get("MimeType"):
+        fields["MimeType"] = mimetypes.guess_type(f"/{name}")[0] or "application/octet-stream"
+    return reading
+
+
+def _is_cut_short(content: bytes, media_type: str) -> bool:
+    """Tika salvages what it can of these formats, and may not say that it had to."""
+    if media_type == "application/pdf":
+        return b"%%EOF" not in content.rstrip(b"\0")[-_PDF_TAIL_BYTES:]
+    if media_type == "application/rtf":
+        return not content.rstrip(b"\0\r\n\t ").endswith(b"}")
+    return content.startswith(b"PK\x03\x04") and not zipfile.is_zipfile(io.BytesIO(content))
