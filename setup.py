@@ -1,4 +1,4 @@
-"""Adds the `lucene` package to the build. The metadata is in setup.cfg."""
+"""Adds the `lucene` package and Tika's jars to the build. The metadata is in setup.cfg."""
 
 import sys
 from pathlib import Path
@@ -10,7 +10,7 @@ from setuptools.errors import CompileError
 # Build front ends leave the project off the path.
 sys.path.insert(0, str(Path(__file__).parent))
 
-from pylucene.build import build_into
+from pylucene.build import ROOT, build_into
 from pylucene.steps import BuildError
 
 PACKAGES = ["findwell", "conf", "engine", "crawler", "webapp", "cli"]
@@ -18,8 +18,9 @@ PACKAGES = ["findwell", "conf", "engine", "crawler", "webapp", "cli"]
 
 class BuildPyLucene(build_ext):
     def run(self) -> None:
+        lucene = Path(self.get_ext_fullpath("lucene._lucene")).absolute().parent
         try:
-            build_into(Path(self.get_ext_fullpath("lucene._lucene")).absolute().parent)
+            build_into(lucene, ROOT if self.inplace else Path(self.build_lib))
         except BuildError as error:
             raise CompileError(str(error)) from None
 

@@ -1,4 +1,4 @@
-"""`python -m pylucene` brings the checkout's own `lucene` package up to date."""
+"""`python -m pylucene` brings the checkout's own `lucene` package and Tika up to date."""
 
 import sys
 
@@ -6,6 +6,6 @@ from pylucene.build import ROOT, build_into
 from pylucene.steps import BuildError
 
 try:
-    build_into(ROOT / "pylucene/lucene")
+    build_into(ROOT / "pylucene/lucene", ROOT)
 except BuildError as error:
     sys.exit(f"findwell: {error}")

@@ -1,7 +1,9 @@
 """Runs the build's programs, and skips a step whose inputs have not changed."""
 
+import filecmp
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -67,3 +69,19 @@ def step(output: Path, inputs: Iterable[str | Path], make: Callable[[], object])
         make()
         stamp.write_text(wanted)
     return wanted
+
+
+def swap_in(source: Path, target: Path) -> None:
+    """Replaces a file by renaming, so that a running server keeps the one it has open."""
+    if target.exists() and filecmp.cmp(source, target):
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f"{target.name}.partial")
+    shutil.copy2(source, partial)
+    partial.replace(target)
+
+
+def empty_folder(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    return folder

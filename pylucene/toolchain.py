@@ -32,7 +32,7 @@ def jdk() -> Path:
     try:
         return find_java_home(with_compiler=True)
     except JavaNotFoundError as missing:
-        _fetch("openjdk", f">={OLDEST_JAVA},<26", otherwise=str(missing))
+        fetch("openjdk", f">={OLDEST_JAVA},<26", otherwise=str(missing))
     return find_java_home(with_compiler=True)
 
 
@@ -40,10 +40,10 @@ def maven() -> Path:
     if program := shutil.which("mvn"):
         return Path(program)
     advice = "Findwell needs Maven to fetch Lucene. Install it: sudo apt-get install maven"
-    return _fetch("maven", "3.*", otherwise=advice) / "bin/mvn"
+    return fetch("maven", "3.*", otherwise=advice) / "bin/mvn"
 
 
-def _fetch(package: str, versions: str, *, otherwise: str) -> Path:
+def fetch(package: str, versions: str, *, otherwise: str) -> Path:
     """Installs a conda-forge package in the user's cache, unless it is there already."""
     folder = toolchain_folder(package)
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,7 @@ _extension: Any = importlib.import_module("._lucene", __name__)
 class JavaError(Exception):
     """A Java exception that reached Python."""
 
-    def getJavaException(self) -> Any:  # noqa: N802 (PyLucene's name)
+    def getJavaException(self) -> Any:
         return self.args[0]
 
     def __str__(self) -> str:
