@@ -1,0 +1,12 @@
+"""Benchmarks. Each runs as `python -m bench.NAME` and compares figures taken in one run.
+
+They share these parts:
+
+- `corpus`: seven Debian documentation sites, as folders and as `Pages` records;
+- `sites`: folders served on loopback by nginx;
+- `findwell_server` and `opensearch_server`: real servers on free loopback ports;
+- `queries` and `load`: seeded queries, and clients that replay them and check every answer;
+- `report`: tables of figures with their spread.
+
+docs/performance.md gives the method of `speed` and `scale`.
+"""

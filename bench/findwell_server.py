@@ -1,0 +1,52 @@
+"""Runs `findwell serve` for a benchmark."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Self
+
+from bench.processes import Daemon, free_port
+from conf.data_folder import DataFolder
+from findwell import Client
+
+COMMAND = [sys.executable, "-m", "cli"]
+
+
+class FindwellServer:
+    """A server with its data, log and `settings` (TOML) under `folder`. Use it in `with`.
+
+    A command run as `[*COMMAND, ...]` with `env` works on this server.
+    """
+
+    daemon: Daemon
+
+    def __init__(self, folder: Path, settings: str = "") -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.data = folder / "data"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        config = folder / "findwell.toml"
+        config.write_text(settings)
+        self.env = {
+            **{name: value for name, value in os.environ.items() if "FINDWELL_" not in name},
+            "FINDWELL_DATA": str(self.data),
+            "FINDWELL_CONFIG": str(config),
+        }
+        self.key = DataFolder(self.data).admin_key()
+        self.client = Client(self.url, self.key)
+
+    def start(self) -> None:
+        command = [*COMMAND, "serve", "--port", str(self.port)]
+        self.daemon = Daemon(command, self.folder / "findwell.log", self.env)
+        self.daemon.wait_until(DataFolder(self.data).address)
+
+    def stop(self) -> None:
+        self.daemon.stop()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()

@@ -1,0 +1,103 @@
+"""Runs OpenSearch, from conda-forge, on loopback."""
+
+import os
+import pwd
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import urllib3
+
+from bench.processes import BenchError, Daemon, free_port
+from pylucene import toolchain
+
+VERSION = "3.5.0"
+
+
+class OpenSearchServer:
+    """One node with its files under `folder`. Use it in `with`.
+
+    OpenSearch refuses to run as root. Root runs it as `nobody`, who must be able to enter the
+    folders above `folder`.
+    """
+
+    daemon: Daemon
+
+    def __init__(self, folder: Path, heap: str = "1g") -> None:
+        self.folder = folder
+        self.data = folder / "data"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._home = folder / "package/libexec/opensearch"
+        self._env = {
+            "PATH": os.defpath,
+            "OPENSEARCH_JAVA_HOME": str(folder / "package/lib/jvm"),
+            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
+            "OPENSEARCH_TMPDIR": str(folder),
+        }
+        self._pool = urllib3.PoolManager(maxsize=8, retries=False, timeout=600)
+        if not self._home.exists():
+            self._install()
+
+    def start(self) -> None:
+        settings = {
+            "path.data": self.data,
+            "network.host": "127.0.0.1",
+            "http.port": self.port,
+            "transport.port": free_port(),
+            "discovery.type": "single-node",
+            "cluster.routing.allocation.disk.threshold_enabled": "false",
+        }
+        options = [f"-E{name}={value}" for name, value in settings.items()]
+        self.daemon = Daemon(
+            [self._home / "bin/opensearch", *options],
+            self.folder / "opensearch.log",
+            self._env,
+            cwd=self._home,
+            **_unprivileged(),
+        )
+        self.daemon.wait_until(self._is_ready)
+
+    def stop(self) -> None:
+        self.daemon.stop()
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        """The decoded answer to a request, whose body is bytes or goes as JSON."""
+        encoded = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
+        headers = {"Content-Type": "application/json"}
+        response = self._pool.request(method, self.url + path, body=encoded, headers=headers)
+        if response.status >= 300:
+            raise BenchError(f"OpenSearch refused {method} {path}: {response.data[:2000]!r}")
+        return msgspec.json.decode(response.data)
+
+    def _is_ready(self) -> bool:
+        try:
+            health = f"{self.url}/_cluster/health?wait_for_status=yellow&timeout=1s"
+            return self._pool.request("GET", health).status == 200
+        except urllib3.exceptions.HTTPError:
+            return False
+
+    def _install(self) -> None:
+        """Copies the package, since OpenSearch writes into its own folder."""
+        package = toolchain.fetch("opensearch", VERSION, otherwise="This benchmark needs it.")
+        shutil.copytree(package, self.folder / "package", symlinks=True)
+        (self._home / "plugins").mkdir(exist_ok=True)
+        if os.geteuid() == 0:
+            subprocess.run(["chown", "-R", "nobody", self.folder], check=True)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def _unprivileged() -> dict[str, Any]:
+    """The `Popen` options that give up root."""
+    if os.geteuid():
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
