@@ -1,11 +1,13 @@
 """Turns a fetched page into the fields of its record, its links and its wishes to crawlers.
 
 `pages` runs the steps. `nesting` bounds the markup's depth, and Lexbor parses it as a browser
-would. `links` and `metadata` read the whole tree. Then `boilerplate` cuts menus, footers and
-notices out of it, and `text` flattens the rest, noting where each heading with an anchor falls.
+would. `links` and `metadata` ask the tree for the few tags that they need. `outline` walks it once,
+into lines of text and the range of lines that each block spans. On those ranges `boilerplate`
+decides what is a menu, a footer or a notice, helped by the hints that `furniture` reads in the
+markup.
 
-This runs once for every page of a crawl, so the steps ask Lexbor for the few nodes that they need
-and never walk the tree in Python. Nothing here knows Scrapy, the network or the crawl state.
+This runs for every page of a crawl, so each step is linear in the page. Nothing here knows Scrapy,
+the network or the crawl state.
 """
 
 from crawler.extraction.document import Document, Link

@@ -1,98 +1,192 @@
-"""Cuts menus, footers and notices out of a page.
+"""Decides which lines of a page are its main text.
 
-Nothing is picked out as "the article". Everything stays unless its markup hints that it is
-furniture and what it holds agrees, because a lost paragraph is worse than a stray menu.
+A lost paragraph is worse than a stray menu, so a line stays unless there is evidence against it.
+
+1. What says outright that it is a menu, a footer or a notice goes.
+2. The *core* is the smallest block around the headline that holds most of the remaining prose.
+3. Outside the core and `<main>` a hint in the markup is enough. Inside, the content must agree.
+4. Around an article, teasers for other pages and boxes of links go too.
+5. So does a heading whose whole box has gone.
 """
 
-from typing import NamedTuple
-
-from selectolax.lexbor import LexborNode
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from crawler.extraction.furniture import Hint, hint
+from crawler.extraction.outline import HEADING_TAGS, Block, Outline
 
-_CONTAINERS = "div,p,ul,ol,table,td,section,aside,nav,header,footer,form,dialog"
-_MAIN = "main,[role=main]"
-_SIGNS_OF_CONTENT = f"{_MAIN},[itemprop=articleBody],pre"
-# Lengths count the characters that are not white space.
-_SENTENCE = 80
-_PARAGRAPH = 300
-_LINK_HEAVY = 0.5
-# Suspects inside suspects are measured again. Past this many readings of the page, the rest stay.
-_MAX_READINGS = 20
+# Lengths in characters. A line with a sentence's worth outside its links is prose.
+_SENTENCE = 70
+_PARAGRAPH = 400
+_TEASER = 600
+_WORD = re.compile(r"\w+")
+_BOXES = frozenset({"div", "ul", "ol", "section", "article", "aside", "table", "td", "main"})
 
 
-class _Size(NamedTuple):
-    prose: int
-    linked: int
+def find_main_text(outline: Outline, title: str) -> list[bool]:
+    """For each line, whether it stays."""
+    page = _Page(outline, title)
+    page.cut_frames()
+    page.cut_around_core()
+    return list(map(bool, page.kept))
 
-    @property
-    def link_share(self) -> float:
-        return self.linked / (self.prose + self.linked or 1)
 
+class _Sums:
+    """A number for each line, summed over any block in constant time."""
 
-def cut_boilerplate(body: LexborNode) -> None:
-    page = _Page(body)
-    for node in body.css(_CONTAINERS):
-        attributes = node.attributes
-        tag = node.tag or ""
-        found = hint(tag, attributes.get("role"), attributes.get("class"), attributes.get("id"))
-        # Cutting an element also detaches everything inside it.
-        if found and node.parent and page.is_furniture(node, found):
-            node.decompose()
+    def __init__(self, values: Iterable[int]) -> None:
+        self._before = list(accumulate(values, initial=0))
+        self.total = self._before[-1]
+
+    def __getitem__(self, block: Block) -> int:
+        return self._before[block.end] - self._before[block.start]
+
+    def after(self, block: Block, within: Block) -> int:
+        return self._before[within.end] - self._before[block.end]
 
 
 class _Page:
-    def __init__(self, body: LexborNode) -> None:
-        self._body = body
-        self._length = _length(body.text())
-        self._left = self._length
-        self._readings_left = _MAX_READINGS * (self._length + _PARAGRAPH)
-        mains = (node for node in body.css(_MAIN)[:2] if _length(node.text()) > _SENTENCE)
-        self._main = next(mains, None)
+    def __init__(self, outline: Outline, title: str) -> None:
+        self._lines, self._blocks = outline.lines, outline.blocks
+        self.kept = bytearray(b"\1" * len(self._lines))
+        self._title_words = set(_WORD.findall(title.lower()))
+        hints = [(b, found) for b in self._blocks if (found := hint(b, self._lines[b.start]))]
+        self._hinted = [(block, found) for block, found in hints if found is not Hint.TEXT]
+        is_text = _coverage((b for b, found in hints if found is Hint.TEXT), len(self._lines))
+        self._linked_parts = [0 if is_text[i] else part for i, part in enumerate(outline.linked)]
+        self._headings = [block for block in self._blocks if block.tag in HEADING_TAGS]
+        self._main = next(filter(_is_main, self._blocks), None)
+        self._measure()
 
-    def is_furniture(self, node: LexborNode, found: Hint) -> bool:
-        if self._readings_left < 0:
-            return False
-        length = _length(node.text())
-        self._readings_left -= length + 1
-        if not length or length >= self._left or node.css_first(_SIGNS_OF_CONTENT):
-            return False
-        if cut := self._agrees(node, found, length):
-            self._left -= length
-        return cut
+    def cut_frames(self) -> None:
+        texts = (b for b in self._blocks if b is self._main or b.tag in ("article", "blockquote"))
+        in_text = _coverage(texts, len(self._lines))
+        for block, found in self._hinted:
+            if self._holds_the_text(block):
+                continue
+            if in_text[block.start]:
+                if found is Hint.FRAME and self._prose[block] < _PARAGRAPH:
+                    self._cut(block)
+            elif found is Hint.FRAME or block.tag == "footer":
+                self._cut(block)
+        self._measure()
 
-    def _agrees(self, node: LexborNode, found: Hint, length: int) -> bool:
-        ancestors = _ancestors(node)
-        in_main = self._main is not None and self._main.mem_id in ancestors
-        in_text = in_main or not {"article", "blockquote", "figure"}.isdisjoint(ancestors.values())
-        if node.tag == "footer" and not in_text:
-            found = Hint.FRAME
-        headline = node.css_first("h1")
-        if found is Hint.FRAME and not headline and length < self._left / 2 and not in_text:
+    def cut_around_core(self) -> None:
+        core = self._find_core()
+        for block, found in self._hinted:
+            if self._hint_is_borne_out(block, found, core):
+                self._cut(block)
+        if self._prose[core] >= _PARAGRAPH:
+            self._cut_teasers(core)
+            self._cut_link_boxes(core)
+        self._cut_orphans()
+
+    def _hint_is_borne_out(self, block: Block, found: Hint, core: Block) -> bool:
+        prose = self._prose[block]
+        if self._holds_the_text(block) or prose > self._prose.total / 3:
+            return False
+        if found >= Hint.WIDGET and (prose < _PARAGRAPH or _apart(block, core)):
             return True
-        linked = _length("".join(link.text() for link in node.css("a[href]")))
-        size = _Size(length - linked, linked)
-        if headline and (size.link_share < _LINK_HEAVY or in_text or size.prose > _PARAGRAPH):
-            return False
-        if found is Hint.FRAME:
-            return not in_text or size.prose < _PARAGRAPH or size.link_share >= _LINK_HEAVY
-        if size.prose > self._left / 3:
-            return False
-        if self._main and not in_text:
+        if self._is_outside(block, core):
             return True
-        if found is Hint.WIDGET and size.prose < _PARAGRAPH:
-            return True
-        return size.link_share >= _LINK_HEAVY
+        return self._is_only_links(block)
+
+    def _cut_teasers(self, core: Block) -> None:
+        teasers = list(self._teasers())
+        in_teaser = _coverage(teasers, len(self._lines))
+        own_prose = _Sums(prose * (not in_teaser[i]) for i, prose in enumerate(self._prose_parts))
+        around = [t for t in teasers if _apart(t, core) or not own_prose.after(t, core)]
+        # Teasers come in rows. On a page that is mostly teasers, they are the content.
+        if len(around) > 1 and 2 * own_prose[core] > self._prose[core]:
+            for teaser in around:
+                self._cut(teaser)
+
+    def _cut_link_boxes(self, core: Block) -> None:
+        for block in self._blocks:
+            if block.tag in _BOXES and self._is_only_links(block) and self._is_outside(block, core):
+                self._cut(block)
+
+    def _cut_orphans(self) -> None:
+        left = _Sums(self.kept)
+        in_heading = _coverage(self._headings, len(self._lines))
+        for block in self._blocks:
+            start = block.start
+            is_alone = left[block] == 1 < block.end - start and self.kept[start]
+            if is_alone and in_heading[start] and not self._holds_the_text(block):
+                self._cut(block)
+
+    def _teasers(self) -> Iterator[Block]:
+        """Short blocks with one heading, which is a link to another page."""
+        linked = (block for block in self._headings if self._linked[block] == self._length[block])
+        starts = {block.start for block in linked if self.kept[block.start]}
+        count = _Sums(index in starts for index in range(len(self._lines)))
+        end = 0
+        for block in self._blocks:
+            is_teaser = count[block] == 1 and self._length[block] < _TEASER
+            if is_teaser and block.start >= end and not self._holds_the_text(block):
+                end = block.end
+                yield block
+
+    def _is_outside(self, block: Block, core: Block) -> bool:
+        return _apart(block, core) and (not self._main or _apart(block, self._main))
+
+    def _is_only_links(self, block: Block) -> bool:
+        return not self._prose[block] and 2 * self._linked[block] >= self._length[block]
+
+    def _holds_the_text(self, block: Block) -> bool:
+        """An unclosed tag or a careless name can put the whole page inside a menu."""
+        return any(part and _contains(block, part) for part in (self._main, self._headline))
+
+    def _find_core(self) -> Block:
+        for block in reversed(self._blocks):
+            if (
+                2 * self._prose[block] > self._prose.total
+                and block.tag in _BOXES
+                and (not self._headline or _contains(block, self._headline))
+            ):
+                return block
+        return self._main or Block("body", {}, 0, len(self._lines))
+
+    def _likeness_to_headline(self, heading: Block) -> float:
+        words = set(_WORD.findall(self._lines[heading.start].lower()))
+        shared = len(words & self._title_words) / (len(words | self._title_words) or 1)
+        likeness = shared + (heading.tag == "h1") / 2
+        # A linked heading is more often the site's name.
+        return likeness / 2 if self._linked_parts[heading.start] else likeness
+
+    def _measure(self) -> None:
+        """Take stock of what is left."""
+        lengths = [len(line) * keep for line, keep in zip(self._lines, self.kept, strict=True)]
+        own = map(int.__sub__, lengths, self._linked_parts)
+        self._prose_parts = [length if length >= _SENTENCE else 0 for length in own]
+        self._prose = _Sums(self._prose_parts)
+        self._length = _Sums(lengths)
+        self._linked = _Sums(map(min, lengths, self._linked_parts))
+        headings = (block for block in self._headings if self.kept[block.start])
+        best = max(headings, key=self._likeness_to_headline, default=None)
+        self._headline = best if best and self._likeness_to_headline(best) else None
+
+    def _cut(self, block: Block) -> None:
+        self.kept[block.start : block.end] = bytes(block.end - block.start)
 
 
-def _length(text: str) -> int:
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+def _coverage(blocks: Iterable[Block], lines: int) -> list[int]:
+    """For each line, how many of the blocks it lies in."""
+    steps = [0] * (lines + 1)
+    for block in blocks:
+        steps[block.start] += 1
+        steps[block.end] -= 1
+    return list(accumulate(steps))
 
 
-def _ancestors(node: LexborNode) -> dict[int, str | None]:
-    found = {}
-    parent = node.parent
-    while parent:
-        found[parent.mem_id] = parent.tag
-        parent = parent.parent
-    return found
+def _is_main(block: Block) -> bool:
+    return block.tag == "main" or block.attributes.get("role") == "main"
+
+
+def _contains(outer: Block, inner: Block) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
+
+
+def _apart(one: Block, other: Block) -> bool:
+    return one.end <= other.start or other.end <= one.start

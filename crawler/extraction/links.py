@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.extraction.document import Document, Link
-from crawler.extraction.text import one_line
+from crawler.extraction.outline import one_line
 
 MAX_URL_CHARACTERS = 8192
 _MAX_LINK_TEXT = 200

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from conf.extraction import META_PREFIX, split_attribute
 from crawler.extraction.dates import parse_date
-from crawler.extraction.text import line_of, one_line
+from crawler.extraction.outline import line_of, one_line
 
 ROBOT_NAMES = ("robots", "findwell")
 MAX_VALUE_CHARACTERS = 2000

@@ -1,20 +1,22 @@
 """The steps from a response's bytes to a `Document`."""
 
+from itertools import accumulate, compress, islice
+from urllib.parse import quote
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
 from conf.extraction import ExtractionRules
-from crawler.extraction.boilerplate import cut_boilerplate
+from crawler.extraction.boilerplate import find_main_text
 from crawler.extraction.document import Document
 from crawler.extraction.links import LinkReader
 from crawler.extraction.metadata import MAX_VALUE_CHARACTERS, Metadata
 from crawler.extraction.nesting import limit_nesting
-from crawler.extraction.text import flatten, line_of, mark_structure
+from crawler.extraction.outline import Outline
 
-_NEVER_TEXT = [
-    *("script", "style", "title", "iframe", "noembed", "object", "canvas", "audio", "video"),
-    *("select", "datalist", "rt", "rp", "annotation", "desc"),
-]
+_MAX_ANCHOR_CHARACTERS = 500
+_MAX_HEADLINES = 5
+_FRAGMENT_SIGNS = "!$&'()*+,;=:@/?"
 # "Loading…" and "Please enable JavaScript" are shorter than this.
 _SHELL_CHARACTERS = 200
 _SHELL_WORDS = ("javascript", "loading")
@@ -23,15 +25,13 @@ _SHELL_WORDS = ("javascript", "loading")
 def extract_html(body: bytes, url: str, content_type: str, rules: ExtractionRules) -> Document:
     """`content_type` is the whole header, since its charset beats the page's own."""
     tree = _parse(body, url, content_type)
-    has_scripts = any("json" not in node.attrs.sget("type") for node in tree.tags("script"))
     metadata = Metadata(tree)
-    tree.strip_tags(["script", "style"])
     document = _read_links(tree, url, metadata)
     document.fields = metadata.fields(rules.fields)
-    tree.strip_tags(_NEVER_TEXT)
     if tree.body:
+        scripts = (node for node in tree.tags("script") if "json" not in node.attrs.sget("type"))
+        document.needs_javascript = not document.refresh and any(scripts)
         _read_text(tree.body, rules, document)
-    document.needs_javascript = has_scripts and _is_shell(document)
     return document
 
 
@@ -71,16 +71,39 @@ def _read_text(body: LexborNode, rules: ExtractionRules, document: Document) -> 
         for node in reversed(body.css(selector)):
             node.inner_html = ""
     roots = _outermost(body.css(",".join(rules.keep))) if rules.keep else []
-    if not roots:
-        cut_boilerplate(body)
-        roots = [body]
-    for root in roots:
-        mark_structure(root)
-    text = flatten(roots)
-    headlines = (line_of(node) for root in (*roots, body) for node in root.css("h1"))
-    headline = next(filter(None, headlines), "")[:MAX_VALUE_CHARACTERS]
-    found = {"Title": headline, "H1": headline, "Text": text.content, "Headings": text.headings}
+    outline = Outline(roots or [body])
+    lines = outline.lines
+    title = document.fields.get("Title", "")
+    kept = [True] * len(lines) if roots else find_main_text(outline, title)
+    document.needs_javascript &= _is_shell(list(compress(lines, kept)))
+    if not any(kept):  # a page that is all menu is better found by its menu than not at all
+        kept = [True] * len(lines)
+    headline = _headline(outline, kept, title)
+    found = {
+        "Title": headline,
+        "H1": headline,
+        "Text": "\n".join(compress(lines, kept)),
+        "Headings": _headings(outline, kept),
+    }
     document.fields = {name: value for name, value in found.items() if value} | document.fields
+
+
+def _headline(outline: Outline, kept: list[bool], title: str) -> str:
+    """The first `h1`, unless the title starts with a later one: the first may name the site."""
+    blocks = (block for block in outline.blocks if block.tag == "h1" and kept[block.start])
+    texts = [" ".join(outline.lines[h1.start : h1.end]) for h1 in islice(blocks, _MAX_HEADLINES)]
+    return next(filter(title.startswith, texts), texts[0] if texts else "")[:MAX_VALUE_CHARACTERS]
+
+
+def _headings(outline: Outline, kept: list[bool]) -> list[str]:
+    """The offset in the text and the URL fragment of each heading that has an anchor."""
+    lengths = ((len(line) + 1) * keep for line, keep in zip(outline.lines, kept, strict=True))
+    offsets = list(accumulate(lengths, initial=0))
+    return [
+        f"{offsets[block.start]} {quote(block.anchor, safe=_FRAGMENT_SIGNS)}"
+        for block in outline.blocks
+        if block.anchor and kept[block.start] and len(block.anchor) <= _MAX_ANCHOR_CHARACTERS
+    ]
 
 
 def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
@@ -94,8 +117,7 @@ def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
     return outermost
 
 
-def _is_shell(document: Document) -> bool:
-    text = document.fields.get("Text", "")
-    if document.refresh or len(text) > _SHELL_CHARACTERS:
+def _is_shell(lines: list[str]) -> bool:
+    if sum(map(len, lines)) > _SHELL_CHARACTERS:
         return False
-    return not text or any(word in text.lower() for word in _SHELL_WORDS)
+    return not lines or any(word in line.lower() for line in lines for word in _SHELL_WORDS)
