@@ -10,6 +10,7 @@ from findwell import FindwellError
 
 COMMANDS = {
     "serve": "cli.serve:serve",
+    "crawl": "cli.crawl:crawl",
     "search": "cli.search:search",
 }
 
