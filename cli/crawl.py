@@ -1,0 +1,63 @@
+"""`findwell crawl`."""
+
+import signal
+import threading
+
+import click
+
+from cli.options import with_settings
+from conf.settings import Settings
+from crawler.jobs import CrawlJob
+from crawler.planning import open_runs
+from crawler.report import explain
+from crawler.state.database import Database
+
+_INTERRUPTED = 130
+
+
+@click.command()
+@click.argument("seeds", nargs=-1, metavar="[SEED]...")
+@click.option("--domain", "domains", multiple=True, help="Also take this host and its subdomains.")
+@click.option("--include", multiple=True, metavar="PATTERN", help="Take only URLs that hold this.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out URLs that hold this.")
+@click.option("--depth", type=click.IntRange(0), help="Links to follow; 0 takes the seeds alone.")
+@click.option("--pages", type=click.IntRange(1), help="The most pages to take from each seed.")
+@click.option("--delay", type=float, metavar="SECONDS", help="The shortest pause for a host.")
+@click.option("--spiders", type=click.IntRange(1, 64), help="Processes that share the work.")
+@click.option("--due", is_flag=True, help="Check only the pages whose interval has passed.")
+@click.option("--why", metavar="URL", help="Only say whether a URL is in the index, and why not.")
+@with_settings
+def crawl(
+    settings: Settings,
+    seeds: tuple[str, ...],
+    spiders: int | None,
+    due: bool,
+    why: str | None,
+    **options: tuple[str, ...] | float | None,
+) -> None:
+    """Crawl the seeds into the table Pages; with none, all that are known.
+
+    A crawl stays in its seed's host and folder. In a PATTERN, * stands for any text and a final $
+    for the end. --domain, --include and --exclude may be repeated, and are saved with the seed
+    until they are given again; an empty value forgets them.
+    """
+    if why:
+        with Database(settings) as database:
+            click.echo(explain(database, settings, why))
+        return
+    flags = {
+        name: list(filter(None, value)) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        if value not in (None, ())
+    }
+    settings.crawl.spiders = spiders or settings.crawl.spiders
+    job = CrawlJob(settings, open_runs(settings, seeds, flags, due), progress=True)
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    reports = job.run(stop)
+    for report in reports:
+        for line in report.lines():
+            click.echo(line, err=line.startswith("Error: "))
+    if not all(report.succeeded for report in reports):
+        raise SystemExit(_INTERRUPTED if stop.is_set() else 1)

@@ -1,0 +1,182 @@
+"""The end of a run: second thoughts on copies and moved pages, then link rank."""
+
+import json
+import math
+import time
+from collections.abc import Iterator, Sequence
+
+from conf.settings import Settings
+from crawler.indexing import Indexer
+from crawler.outcomes import PAGE
+from crawler.reasons import ALIASES, describe, names_in
+from crawler.state import graph, pages
+from crawler.state.database import Database, Row, marks
+from crawler.state.runs import Run
+from findwell import Record
+
+# A permanent redirect that has lasted this long is no outage, wherever it leads.
+_MOVED_FOR_GOOD_DAYS = 30
+# A smaller change of PageRank is not worth a write.
+_RANK_TOLERANCE = 1e-3
+_PATCHES_AT_ONCE = 500
+_REACHED = (*names_in("indexed"), "duplicate", "canonical", "noindex", "listing", "over_budget")
+
+_ORPHANED_COPIES = (
+    "reason = 'duplicate' AND NOT EXISTS (SELECT 1 FROM urls AS original WHERE original.id = "
+    "urls.same_as AND original.digest = urls.digest AND original.record_id IS NOT NULL "
+    f"AND original.reason NOT IN {marks(ALIASES)})"
+)
+_UNMET_CANONICALS = (
+    "reason = 'canonical' AND NOT EXISTS (SELECT 1 FROM urls AS named WHERE named.id = "
+    f"urls.final_id AND named.record_id IS NOT NULL AND named.reason NOT IN {marks(ALIASES)})"
+)
+
+
+def take_finishing(database: Database, runs: Sequence[Run], owner: str, until: float) -> bool:
+    """Whether this spider is the one to finish the runs now.
+
+    False while URLs are queued, which includes those that this call queues for a second look.
+    """
+    ids = [run.id for run in runs]
+    busy = (
+        f"SELECT 1 FROM runs WHERE id IN {marks(ids)} AND (leased_until > ? "
+        "OR finished_at IS NOT NULL OR EXISTS (SELECT 1 FROM queue WHERE run_id = runs.id))"
+    )
+    if database.row(busy, *ids, time.time()):  # the usual answer needs no write lock
+        return False
+    with database.transaction():
+        if database.row(busy, *ids, time.time()):
+            return False
+        graph.resolve_aliases(database)
+        if any(_queue_second_looks(database, run) for run in runs):
+            return False
+        for id in ids:
+            database.update("runs", id, owner=owner, leased_until=until)
+    return True
+
+
+def finish(settings: Settings, indexer: Indexer, runs: Sequence[Run]) -> None:
+    """Every step may be repeated, should the spider die halfway."""
+    with Database(settings) as database:
+        with database.transaction():
+            for run in runs:
+                _withdraw_moved(database, run)
+        send_removals(database, indexer)
+        send_link_rank(settings, database, indexer)
+        with database.transaction():
+            for run in runs:
+                ending = {"finished_at": time.time(), "problem": _problem(database, run)}
+                database.update("runs", run.id, **ending, owner=None)
+
+
+def send_removals(database: Database, indexer: Indexer) -> None:
+    while removals := pages.pending_removals(database):
+        indexer.remove(removals)
+        with database.transaction():
+            pages.confirm_removals(database, removals)
+
+
+def send_link_rank(settings: Settings, database: Database, indexer: Indexer) -> None:
+    """Patch the records whose `PageRank` or `Anchors` have changed."""
+    batch: list[tuple[int, Record]] = []
+    with Database(settings) as reader:
+        for change in _link_rank_changes(reader):
+            batch.append(change)
+            if len(batch) == _PATCHES_AT_ONCE:
+                _patch(database, indexer, batch)
+                batch = []
+    if batch:
+        _patch(database, indexer, batch)
+
+
+def _queue_second_looks(database: Database, run: Run) -> bool:
+    """Index a copy whose original has gone, or else a page whose canonical URL is no use."""
+    for condition, ignore_canonical in ((_ORPHANED_COPIES, 0), (_UNMET_CANONICALS, 1)):
+        if database.run(
+            "INSERT INTO queue (url_id, run_id, origin, priority, ignore_canonical) "
+            "SELECT id, ?, origin, depth, ? FROM urls "
+            f"WHERE same_as IS NOT NULL AND seed_id + 0 = ? AND {condition} "
+            "ON CONFLICT DO NOTHING",
+            *(run.id, ignore_canonical, run.seed_id, *ALIASES),
+        ):
+            return True
+    return False
+
+
+def _withdraw_moved(database: Database, run: Run) -> None:
+    """Take out a page's old record once it is plain that the page lives on elsewhere.
+
+    Many pages that suddenly lead to one are more likely an outage than a move.
+    """
+    for page in database.rows(
+        "SELECT old.*, new.digest AS new_digest, new.record_hash AS new_hash, "
+        "COUNT(*) OVER (PARTITION BY old.final_id) AS arrivals "
+        "FROM urls AS old LEFT JOIN urls AS new ON new.id = old.final_id AND new.same_as IS NULL "
+        f"WHERE old.seed_id = ? AND old.record_id IS NOT NULL AND old.reason IN {marks(ALIASES)}",
+        *(run.seed_id, *ALIASES),
+    ):
+        is_old = (page["moved_at"] or math.inf) < time.time() - _MOVED_FOR_GOOD_DAYS * pages.DAY
+        if is_old or (page["new_hash"] and _lives_on(page)):
+            pages.withdraw_record(database, page, run.id)
+
+
+def _lives_on(page: Row) -> bool:
+    if page["reason"] == "canonical" or page["digest"] == page["new_digest"]:
+        return True
+    return bool(page["reason"] == "moved" and page["arrivals"] == 1)
+
+
+def _link_rank_changes(reader: Database) -> Iterator[tuple[int, Record]]:
+    ranks = graph.page_ranks(reader)
+    texts = graph.anchor_texts(reader)
+    linked_id, linked_texts = 0, list[str]()
+    for id, record_id, old_rank, old_anchors in reader.stream(
+        "SELECT id, record_id, page_rank, anchors FROM urls "
+        "WHERE record_hash IS NOT NULL AND kind = ? AND id < ? ORDER BY id",
+        *(PAGE, len(ranks)),
+    ):
+        while linked_id < id:
+            linked_id, linked_texts = next(texts, (len(ranks), []))
+        anchors = linked_texts if linked_id == id else []
+        change: Record = {}
+        if not math.isclose(ranks[id], old_rank or 0, rel_tol=_RANK_TOLERANCE):
+            change["PageRank"] = float(ranks[id])
+        if anchors != json.loads(old_anchors or "[]"):
+            change["Anchors"] = anchors or None
+        if change:
+            yield id, {"Id": record_id} | change
+
+
+def _patch(database: Database, indexer: Indexer, batch: Sequence[tuple[int, Record]]) -> None:
+    indexer.patch([change for _, change in batch])
+    with database.transaction():
+        for id, change in batch:
+            if "PageRank" in change:
+                database.update("urls", id, page_rank=change["PageRank"])
+            if "Anchors" in change:
+                anchors = change["Anchors"] and json.dumps(change["Anchors"])
+                database.update("urls", id, anchors=anchors)
+
+
+def _problem(database: Database, run: Run) -> str | None:
+    """Why the run counts as failed: its seed was not reached, or no page that it tried was."""
+    seed = database.rows(
+        "SELECT start.url AS seed, last.* FROM seeds JOIN urls AS start ON start.url = seeds.url "
+        "JOIN urls AS last ON last.id = COALESCE(start.final_id, start.id) WHERE seeds.id = ?",
+        run.seed_id,
+    )[0]
+    if seed["judged_run"] >= run.id and seed["reason"] not in _REACHED:
+        return f"Could not crawl {seed['seed']}: {_explained(seed)}."
+    tried = "SELECT * FROM urls WHERE judged_run = ? AND kind = ? AND reason IN {} LIMIT 1"
+    failed, reached = (
+        database.row(tried.format(marks(names)), run.id, PAGE, *names)
+        for names in (names_in("failed"), _REACHED)
+    )
+    if failed and not reached:
+        return f"No page of {seed['seed']} could be checked: {_explained(failed)}."
+    return None
+
+
+def _explained(page: Row) -> str:
+    detail = page["detail"].rstrip(".")
+    return describe(page["reason"]).meaning + (f" ({detail})" if detail else "")

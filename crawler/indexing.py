@@ -1,0 +1,110 @@
+"""The crawler's side of the server's API. Every call blocks; spiders make them in a thread."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from conf.local_server import ServerLocator
+from conf.pages import PAGES
+from conf.settings import Settings
+from findwell import Client, FindwellError, Record
+
+_IDS_PER_REQUEST = 1000
+_RETRIES = 8  # about half a minute, which covers a restart of the server
+
+
+@dataclass
+class Shipment:
+    """A record that the server should hold. `record` is None if the page was not read again."""
+
+    record_id: str
+    record_hash: str
+    record: Record | None
+    is_known: bool
+    """The server acknowledged this hash before, so it may need no write."""
+    result: str = ""
+    """After `Indexer.send`: indexed, unchanged, refused, or lost (and there is none to write)."""
+    detail: str = ""
+
+
+class Indexer:
+    def __init__(self, settings: Settings) -> None:
+        self._locator = ServerLocator(settings)
+        self._request_bytes = min(8 * 2**20, settings.limits.request_mb * 2**20 // 2)
+
+    @cached_property
+    def client(self) -> Client:
+        """Starts a private server if none runs; it lives as long as this indexer."""
+        locator = self._locator
+        return Client(locator.url(), locator.key(), retries=_RETRIES, relocate=locator.url)
+
+    def send(self, shipments: Sequence[Shipment]) -> None:
+        """Write the records that the server lacks, and set each shipment's `result`."""
+        held = self.hashes([each.record_id for each in shipments if each.is_known])
+        due: list[tuple[Shipment, Record]] = []
+        for shipment in shipments:
+            if held.get(shipment.record_id) == shipment.record_hash:
+                shipment.result = "unchanged"
+            elif shipment.record is None:
+                shipment.result = "lost"
+            else:
+                shipment.result = "indexed"
+                due.append((shipment, shipment.record))
+        for batch in self._batches(due):
+            for error in self.client.put_many(PAGES, [record for _, record in batch]).errors:
+                refused = batch[error.line - 1][0]
+                refused.result, refused.detail = "refused", error.message
+
+    def hashes(self, ids: Sequence[str]) -> dict[str, str]:
+        """The `ContentHash` of those records that the server holds."""
+        found = {}
+        for some in _slices(ids):
+            with _table_may_be_missing():
+                for record in self.client.get_many(PAGES, some, select=["ContentHash"]):
+                    found[record["Id"]] = record.get("ContentHash", "")
+        return found
+
+    def remove(self, ids: Sequence[str]) -> None:
+        for some in _slices(ids):
+            with _table_may_be_missing():
+                self.client.delete_many(PAGES, ids=some)
+
+    def patch(self, changes: Sequence[Record]) -> None:
+        with _table_may_be_missing():
+            self.client.patch_many(PAGES, changes)
+
+    def count(self) -> int:
+        with _table_may_be_missing():
+            return self.client.table(PAGES).count
+        return 0
+
+    def _batches(
+        self, due: Iterable[tuple[Shipment, Record]]
+    ) -> Iterator[list[tuple[Shipment, Record]]]:
+        batch: list[tuple[Shipment, Record]] = []
+        total = 0
+        for shipment, record in due:
+            size = len(msgspec.json.encode(record))
+            if batch and total + size > self._request_bytes:
+                yield batch
+                batch, total = [], 0
+            batch.append((shipment, record))
+            total += size
+        if batch:
+            yield batch
+
+
+def _slices(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (ids[start : start + _IDS_PER_REQUEST] for start in range(0, len(ids), _IDS_PER_REQUEST))
+
+
+@contextmanager
+def _table_may_be_missing() -> Iterator[None]:
+    try:
+        yield
+    except FindwellError as error:
+        if error.code != "unknown_table":
+            raise

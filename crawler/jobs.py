@@ -1,0 +1,157 @@
+"""Runs crawls in spider processes, for `findwell crawl` and `findwell serve`."""
+
+import logging
+import os
+import secrets
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from conf.local_server import ServerLocator
+from conf.settings import Settings, SettingsError
+from crawler.planning import due_seeds, open_runs
+from crawler.progress import ProgressDisplay
+from crawler.report import Report, summarise
+from crawler.state.database import Database
+from crawler.state.queue import release
+from crawler.state.runs import unfinished_runs
+from crawler.state.seeds import configured_seeds, seed_url
+from findwell import FindwellError
+
+LOG_NAME = "crawl.log"
+_LOG_BYTES = 10 * 2**20
+_PROJECT_ROOT = Path(__file__).resolve().parent.parent
+_WATCH_SECONDS = 0.1
+_STOP_SECONDS = 4
+_RESTARTS_WITHOUT_PROGRESS = 10
+_LONGEST_NAP_SECONDS = 60.0
+
+logger = logging.getLogger(__name__)
+
+
+class CrawlJob:
+    """Keeps spiders at work on open runs until these are finished. One that is killed is replaced.
+
+    A spider ends when its standard input closes, so none outlives this process.
+    """
+
+    def __init__(self, settings: Settings, run_ids: Sequence[int], *, progress: bool) -> None:
+        self._settings = settings
+        self._run_ids = run_ids
+        self._progress = progress
+        self._spiders: dict[str, subprocess.Popen[bytes]] = {}
+        self._log = settings.data / LOG_NAME
+
+    def run(self, stop: threading.Event) -> list[Report]:
+        """Returns when the crawl has ended, or soon after `stop` is set."""
+        with Database(self._settings) as database:
+            try:
+                with ProgressDisplay(database, self._run_ids, is_shown=self._progress) as display:
+                    self._watch(database, display, stop)
+            finally:
+                self._stop_spiders(database)
+            return [summarise(database, id) for id in self._run_ids]
+
+    def _watch(self, database: Database, display: ProgressDisplay, stop: threading.Event) -> None:
+        if self._log.exists() and self._log.stat().st_size > _LOG_BYTES:
+            self._log.replace(self._log.with_suffix(".log.1"))
+        for _ in range(self._settings.crawl.spiders):
+            self._start_spider()
+        locator = ServerLocator(self._settings)
+        locator.url()  # a private server starts beside the spiders, and lasts as long as this
+        restarts, visited = 0, 0
+        while not stop.wait(_WATCH_SECONDS) and unfinished_runs(database, self._run_ids):
+            display.update()
+            for owner, spider in list(self._spiders.items()):
+                if spider.poll() is None:
+                    continue
+                self._spiders.pop(owner).communicate()
+                release(database, [owner], crashed=True)
+                restarts, visited = (
+                    (restarts if visited == display.visited() else 0),
+                    display.visited(),
+                )
+                if spider.returncode < 0 and restarts < _RESTARTS_WITHOUT_PROGRESS:
+                    restarts += 1
+                    self._start_spider()
+            if not self._spiders:
+                self._note_breakdown(database)
+                return
+
+    def _start_spider(self) -> None:
+        owner = secrets.token_hex(8)
+        arguments = ["-a", f"runs={','.join(map(str, self._run_ids))}", "-a", f"owner={owner}"]
+        project = {"SCRAPY_SETTINGS_MODULE": "crawler.project.settings"}
+        with self._log.open("ab") as log:
+            self._spiders[owner] = subprocess.Popen(
+                [sys.executable, "-m", "scrapy", "crawl", "site", "-L", "WARNING", *arguments],
+                cwd=_PROJECT_ROOT,
+                env=os.environ | self._settings.environment() | project,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # Ctrl-C is for this process to pass on
+            )
+
+    def _note_breakdown(self, database: Database) -> None:
+        for run in unfinished_runs(database, self._run_ids):
+            problem = f"The spiders ended early. See {self._log}."
+            query = "UPDATE runs SET problem = COALESCE(problem, ?) WHERE id = ?"
+            database.run(query, problem, run.id)
+
+    def _stop_spiders(self, database: Database) -> None:
+        for spider in self._spiders.values():
+            assert spider.stdin
+            spider.stdin.close()
+        for spider in self._spiders.values():
+            try:
+                spider.wait(_STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                spider.kill()
+                spider.wait()
+        release(database, list(self._spiders), crashed=False)
+
+
+class CrawlScheduler:
+    """Crawls the given seeds at once, and from then on whatever is due, in a thread."""
+
+    def __init__(self, settings: Settings, seeds: Sequence[str], *, progress: bool) -> None:
+        self._settings = settings
+        self._seeds = [seed_url(seed, settings) for seed in seeds]
+        configured_seeds(settings)  # a mistake in them should stop the start
+        self._progress = progress
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="crawls", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._thread.is_alive():
+            self._thread.join(_STOP_SECONDS * 2)
+
+    def _work(self) -> None:
+        crawl = self._settings.crawl
+        nap = min(_LONGEST_NAP_SECONDS, crawl.shortest_interval_days * 86400 / 4)
+        if self._seeds:
+            self._crawl(self._seeds)
+        while crawl.recrawl and not self._stop.wait(min(nap, 1)):
+            self._crawl(None)
+            self._stop.wait(nap)
+
+    def _crawl(self, given: Sequence[str] | None) -> None:
+        """Crawl these seeds in full, or else what is due."""
+        try:
+            if not (seeds := given or due_seeds(self._settings)):
+                return
+            run_ids = open_runs(self._settings, seeds, {}, due_only=not given)
+            job = CrawlJob(self._settings, run_ids, progress=self._progress and bool(given))
+            for report in job.run(self._stop):
+                print(*report.lines(), sep="\n", file=sys.stderr, flush=True)
+        except (SettingsError, FindwellError) as error:
+            logger.error("The crawl could not go on: %s", error)
+        except Exception:  # the next one may work, and nothing else would start it
+            logger.exception("The crawl broke down.")

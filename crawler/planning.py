@@ -1,0 +1,63 @@
+"""Turns what someone asked for into open runs, and takes seeds out again."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from conf.decoding import advice, shown
+from conf.settings import Settings, SettingsError
+from crawler.indexing import Indexer
+from crawler.state.database import Database
+from crawler.state.runs import is_due, open_run
+from crawler.state.seeds import Seeds, seed_url
+
+_LISTS = {"domain": "domains", "include": "include", "exclude": "exclude"}
+_NUMBERS = {"depth": int, "pages": int, "delay": float}
+
+
+def open_runs(
+    settings: Settings, given: Sequence[str], flags: Mapping[str, Any], due_only: bool
+) -> list[int]:
+    """One run for each seed, or for every known seed if none is given. Returns their ids."""
+    wanted = list(dict.fromkeys(seed_url(seed, settings) for seed in given))
+    with Database(settings) as database:
+        seeds = Seeds(database, settings)
+        if not (wanted := wanted or seeds.urls()):
+            raise SettingsError(
+                "There is no seed yet. Name one: findwell crawl https://example.org/"
+            )
+        only_what_is_due = due_only and not _records_are_missing(database, Indexer(settings))
+        with database.transaction():
+            saved = [seeds.save(url, flags, keep_budget=due_only or not given) for url in wanted]
+            return [open_run(database, seeds, seed, due_only=only_what_is_due) for seed in saved]
+
+
+def due_seeds(settings: Settings) -> list[str]:
+    """The seeds that have work. Due pages wait a little, so that they are checked together."""
+    rest_seconds = settings.crawl.shortest_interval_days * 86400 / 24
+    with Database(settings) as database:
+        seeds = Seeds(database, settings)
+        resting = {s.url for s in seeds if not is_due(database, s, rest_seconds=rest_seconds)}
+        return [url for url in seeds.urls() if url not in resting]
+
+
+def flags_from_text(arguments: Mapping[str, str]) -> dict[str, Any]:
+    """A seed's options from `scrapy crawl -a NAME=VALUE`, where commas separate a list's items."""
+    flags: dict[str, Any] = {}
+    for name, text in arguments.items():
+        if name in _LISTS:
+            flags[_LISTS[name]] = [item.strip() for item in text.split(",") if item.strip()]
+        elif name in _NUMBERS:
+            try:
+                flags[name] = _NUMBERS[name](text)
+            except ValueError:
+                raise SettingsError(f"{name} must be a number, not {shown(text)}.") from None
+        else:
+            known = ["url", "due", *_LISTS, *_NUMBERS]
+            raise SettingsError(f"Unknown argument {shown(name)}. {advice(name, known)}")
+    return flags
+
+
+def _records_are_missing(database: Database, indexer: Indexer) -> bool:
+    """Whether the table was dropped or emptied, so that pages are wanted before they are due."""
+    known = database.value("SELECT COUNT(DISTINCT record_id) FROM urls WHERE record_hash <> ''")
+    return bool(known and indexer.count() < known)

@@ -1,0 +1,67 @@
+"""Shows how far a crawl is: a bar on a terminal, a line now and then in a log."""
+
+import time
+from collections.abc import Sequence
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from crawler.state.database import Database, marks
+
+_LOG_SECONDS = 10
+
+
+class ProgressDisplay:
+    def __init__(self, database: Database, run_ids: Sequence[int], *, is_shown: bool) -> None:
+        self._database = database
+        self._run_ids = run_ids
+        self._console = Console(stderr=True, quiet=not is_shown, markup=False, highlight=False)
+        self._bar = Progress(
+            *(
+                SpinnerColumn(),
+                BarColumn(20),
+                TimeElapsedColumn(),
+                TextColumn("{task.description}"),
+            ),
+            console=self._console,
+            transient=True,
+            auto_refresh=False,
+            disable=not (is_shown and self._console.is_terminal),
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._task = self._bar.add_task("Starting", total=None)
+        self._started_at = self._logged_at = time.monotonic()
+        self._visited_before = self.visited()
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+
+    def visited(self) -> int:
+        return self._sum("SELECT SUM(visited) FROM runs WHERE id IN {}")
+
+    def update(self) -> None:
+        now = time.monotonic()
+        if self._bar.disable and now - self._logged_at < _LOG_SECONDS:
+            return
+        visited = self.visited()
+        waiting = self._sum("SELECT COUNT(*) FROM queue WHERE run_id IN {}")
+        rate = (visited - self._visited_before) / max(now - self._started_at, 1)
+        doing = f"{waiting:,} waiting, {rate:,.0f} a second" if waiting else "ranking by links"
+        text = f"Crawling: {visited:,} URLs done, {doing}"
+        if self._bar.disable:
+            self._logged_at = now
+            self._console.print(text)
+        else:
+            total = visited + waiting + 1  # the last step is the ranking
+            self._bar.update(self._task, description=text, completed=visited, total=total)
+            self._bar.refresh()
+
+    def _sum(self, query: str) -> int:
+        return int(self._database.value(query.format(marks(self._run_ids)), *self._run_ids) or 0)

@@ -1,0 +1,63 @@
+"""`scrapy crawl` with a report, and an exit status that tells a failed crawl from a good one."""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+
+from conf.settings import SettingsError
+from crawler.report import summarise
+from crawler.state.database import Database
+from findwell import FindwellError
+
+_GRACE_SECONDS = 2
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        is_supervised = "runs" in opts.spargs
+        if is_supervised:
+            threading.Thread(target=_end_with_supervisor, daemon=True).start()
+        self._refusal: Exception | None = None
+        super().run(args, opts)
+        spider: Any = self._crawler.spider
+        if self._refusal:
+            print(f"Error: {self._refusal}", file=sys.stderr)
+        if not spider:
+            self.exitcode = 1
+            return
+        with Database(spider.findwell_settings) as database:
+            reports = [summarise(database, id) for id in spider.run_ids]
+        if not all(report.succeeded for report in reports):
+            self.exitcode = 1
+        if not is_supervised:
+            print("\n".join(line for report in reports for line in report.lines()), file=sys.stderr)
+
+    def _create_crawler(self, spider_name: Any) -> Crawler:
+        """Wraps the crawl, so that bad arguments and settings end in a message."""
+        crawler = self._crawler = super()._create_crawler(spider_name)
+        start = crawler.crawl_async
+
+        async def crawl_async(*arguments: Any, **options: Any) -> None:
+            try:
+                await start(*arguments, **options)
+            except (SettingsError, FindwellError) as error:
+                self._refusal = error
+
+        crawler.crawl_async = crawl_async  # type: ignore[method-assign]
+        return crawler
+
+
+def _end_with_supervisor() -> None:
+    """The supervisor holds the other end of the standard input, however it dies."""
+    while os.read(0, 1):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_GRACE_SECONDS)
+    os._exit(1)

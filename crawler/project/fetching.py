@@ -1,0 +1,195 @@
+"""One visit over HTTP: the request for a lease, and the outcome that its answer means."""
+
+from urllib.parse import urljoin
+
+from OpenSSL import SSL
+from scrapy import Request, exceptions
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from conf.settings import Settings
+from crawler import headers, records, urls
+from crawler.extraction import Document
+from crawler.extraction.links import web_url
+from crawler.gates import reads_like_gate
+from crawler.outcomes import ROBOTS, SITEMAP, Lease, Outcome
+from crawler.reading import HTML, Reader, media_type
+from crawler.robots import MAX_ROBOTS_BYTES
+from crawler.shift import Shift
+from crawler.sitemaps import SitemapError, parse_sitemap
+from crawler.state.seeds import Seed
+
+_PERMANENT = (301, 308)
+_REDIRECTING = (*_PERMANENT, 302, 303, 307)
+_OVERLOADED = (429, 502, 503, 504)
+_ROBOTS_REDIRECTS = 5  # RFC 9309, 2.3.1.2
+_BROKEN_CONNECTION = (
+    exceptions.DownloadConnectionRefusedError,
+    exceptions.CannotResolveHostError,
+    exceptions.DownloadFailedError,
+    exceptions.ResponseDataLossError,
+    OSError,
+)
+
+
+class Fetcher:
+    def __init__(self, crawler: Crawler, settings: Settings, shift: Shift) -> None:
+        assert crawler.engine
+        self._engine = crawler.engine
+        self._settings = settings
+        self._shift = shift
+        self._reader = Reader(settings)
+        self._normalise = urls.normaliser(settings.crawl.ignored_parameters)
+
+    async def visit(self, lease: Lease) -> Outcome:
+        sites, origin = self._shift.sites, urls.origin_of(lease.url)
+        is_ruled = lease.kind != ROBOTS and sites.obeys_robots(origin)
+        if is_ruled and not sites.rules(origin).allows(lease.address or lease.url):
+            return Outcome(lease, "robots")
+        try:
+            response = await self._download(lease)
+        except (exceptions.DownloadCancelledError, exceptions.IgnoreRequest):
+            return Outcome(lease, "too_large", f"more than {self._settings.crawl.download_mb} MB")
+        except exceptions.DownloadTimeoutError:
+            detail = f"more than {self._settings.crawl.timeout_seconds:g} seconds"
+            return Outcome(lease, "timeout", detail, may_retry=lease.attempt == 1)
+        except _BROKEN_CONNECTION as error:
+            return _connection_failure(lease, error)
+        outcome = await self._interpret(lease, response)
+        outcome.latency = response.meta.get("download_latency")
+        return outcome
+
+    async def _download(self, lease: Lease) -> Response:
+        conditions = {}
+        if lease.record_hash and lease.profile == self._owner(lease).profile:
+            validators = {"If-None-Match": lease.etag, "If-Modified-Since": lease.modified}
+            conditions = {name: v.encode("latin-1") for name, v in validators.items() if v}
+        request = Request(lease.address or lease.url, headers=conditions)
+        response = await self._engine.download_async(request)
+        for _ in range(_ROBOTS_REDIRECTS if lease.kind == ROBOTS else 0):
+            if not (target := urls.normalise(_location(response) or "")):
+                break
+            response = await self._engine.download_async(Request(target))
+        return response
+
+    def _owner(self, lease: Lease) -> Seed:
+        return self._shift.seeds.owner(lease.url) or self._shift.seed_for(lease)
+
+    async def _interpret(self, lease: Lease, response: Response) -> Outcome:
+        status = response.status
+        if status in _OVERLOADED or status >= 500 or status == 408:
+            return self._server_failure(lease, response)
+        if lease.kind == ROBOTS:
+            text = response.body[: MAX_ROBOTS_BYTES + 1] if status < 300 else b""
+            return Outcome(lease, "listing", text.decode("utf-8", "replace").replace("\0", ""))
+        if target := _location(response):
+            return Outcome(lease, "moved" if status in _PERMANENT else "redirect", target=target)
+        if status in (404, 410):
+            return Outcome(lease, "not_found", f"HTTP {status}", links=())
+        if status in (401, 403):
+            return Outcome(lease, "forbidden", f"HTTP {status}")
+        if status == 304 and lease.record_hash:
+            is_wanted = "noindex" not in self._directives(response)
+            return Outcome(lease, "unchanged" if is_wanted else "noindex")
+        if status not in (200, 203):
+            return Outcome(lease, "http_error", f"HTTP {status}")
+        return _read_listing(lease, response) or await self._read_page(lease, response)
+
+    def _server_failure(self, lease: Lease, response: Response) -> Outcome:
+        """The pause is stored at once, so that no spider sends what it has leased already."""
+        wait = headers.retry_after(_header(response, "Retry-After"), _header(response, "Date"))
+        if wait is None and response.status == 429:
+            wait = self._settings.crawl.retry_seconds * 2 ** min(lease.attempt, 10)
+        if wait:
+            self._shift.sites.pause(urls.origin_of(lease.url), wait)
+        reason = "busy" if response.status in _OVERLOADED else "http_error"
+        return Outcome(lease, reason, f"HTTP {response.status}", may_retry=True)
+
+    def _directives(self, response: Response) -> set[str]:
+        values = _headers(response, "X-Robots-Tag")
+        return headers.robot_directives(values, self._settings.crawl.user_agent)
+
+    async def _read_page(self, lease: Lease, response: Response) -> Outcome:
+        seed, content_type = self._owner(lease), _header(response, "Content-Type")
+        directives = self._directives(response)
+        rules = seed.options.extract
+        reading = await self._reader.read(response.body, response.url, content_type, rules)
+        if not reading:
+            return Outcome(lease, "skipped_type", media_type(response.body, content_type))
+        document = reading.document
+        outcome = Outcome(lease, "indexed", links=(), notes=reading.notes)
+        if not document.nofollow and "nofollow" not in directives:
+            outcome.links = document.links
+            outcome.sitemaps = [url for url in document.feeds if self._in_scope(lease, url)]
+        outcome.digest = records.content_digest(lease.url, document.fields, seed)
+        outcome.is_gate = reads_like_gate(lease.url, document.fields)
+        if document.refresh and self._normalise(document.refresh) != lease.url:
+            outcome.reason, outcome.target = "moved", document.refresh
+        elif document.noindex or "noindex" in directives:
+            outcome.reason = "noindex"
+        elif canonical := self._canonical(lease, response, document):
+            outcome.reason, outcome.target, outcome.detail = "canonical", canonical, canonical
+        else:
+            outcome.record = records.seal(records.build_record(lease.url, document.fields, seed))
+            outcome.etag = _header(response, "ETag") or None
+            modified, date = _header(response, "Last-Modified"), _header(response, "Date")
+            outcome.modified = headers.reliable_modified(modified, date)
+        return outcome
+
+    def _canonical(self, lease: Lease, response: Response, document: Document) -> str | None:
+        """Another URL in scope that the page wants to be known by."""
+        linked = headers.canonical_link(_headers(response, "Link"))
+        named = document.canonical or (linked and web_url(response.url, linked))
+        url = self._normalise(named) if named and not lease.ignore_canonical else None
+        return url if url and url != lease.url and self._in_scope(lease, url) else None
+
+    def _in_scope(self, lease: Lease, address: str) -> bool:
+        url = self._normalise(address)
+        return bool(url and self._shift.seed_for(lease).scope.allows(url))
+
+
+def _read_listing(lease: Lease, response: Response) -> Outcome | None:
+    """The outcome for a sitemap or feed, also one that a link or the seed led to."""
+    kind = media_type(response.body, _header(response, "Content-Type"))
+    is_expected = lease.kind == SITEMAP
+    if not is_expected and not kind.endswith(("/xml", "rss+xml", "atom+xml")):
+        return None
+    try:
+        sitemap = parse_sitemap(response.body, response.url)
+    except SitemapError as error:
+        # Sites that answer every address with their front page have no sitemap.
+        reason = "not_found" if kind == HTML else "bad_sitemap"
+        return Outcome(lease, reason, str(error)) if is_expected else None
+    outcome = Outcome(lease, "bad_sitemap" if sitemap.problem else "listing", sitemap.problem or "")
+    if sitemap.kind == "index":
+        outcome.sitemaps = [entry.url for entry in sitemap.entries]
+    else:
+        outcome.listed = sitemap.entries
+    return outcome
+
+
+def _connection_failure(lease: Lease, error: BaseException) -> Outcome:
+    cause = error.__cause__ or error
+    if reasons := getattr(cause, "reasons", None):  # Twisted wraps what went wrong
+        cause = reasons[0].value
+    if isinstance(cause, SSL.Error) or "Verification" in type(cause).__name__:
+        return Outcome(lease, "certificate", str(cause))
+    return Outcome(lease, "unreachable", str(cause) or type(cause).__name__, may_retry=True)
+
+
+def _location(response: Response) -> str | None:
+    location = response.headers.get("Location")
+    if response.status not in _REDIRECTING or not location:
+        return None
+    try:
+        return urljoin(response.url, location.decode("utf-8", "replace"))
+    except ValueError:
+        return None
+
+
+def _headers(response: Response, name: str) -> list[str]:
+    return [value.decode("latin-1") for value in response.headers.getlist(name)]
+
+
+def _header(response: Response, name: str) -> str:
+    return next(reversed(_headers(response, name)), "")

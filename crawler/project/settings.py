@@ -1,0 +1,36 @@
+"""Scrapy's settings. Those that users may change are Findwell's, under `[crawl]`."""
+
+from conf.settings import Settings
+from crawler.shift import MAX_VISITS
+
+BOT_NAME = "findwell"
+SPIDER_MODULES = ["crawler.spiders"]
+COMMANDS_MODULE = "crawler.project.commands"
+LOG_LEVEL = "INFO"
+
+# Both listen on a port and run the code that they are sent.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+DOWNLOAD_HANDLERS = {"file": None, "data": None, "ftp": None, "s3": None}
+DOWNLOAD_VERIFY_CERTIFICATES = True
+DOWNLOAD_WARNSIZE = 0
+
+# The crawl state does these for all spiders together, and keeps the reasons.
+ROBOTSTXT_OBEY = False
+RETRY_ENABLED = False
+REDIRECT_ENABLED = False
+METAREFRESH_ENABLED = False
+DOWNLOAD_DELAY = 0
+CONCURRENT_REQUESTS = CONCURRENT_REQUESTS_PER_DOMAIN = MAX_VISITS
+
+# Asking for English would hide a site's own language.
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+
+
+def scrapy_settings(settings: Settings) -> dict[str, object]:
+    return {
+        "USER_AGENT": settings.crawl.user_agent,
+        "DOWNLOAD_TIMEOUT": settings.crawl.timeout_seconds,
+        "DOWNLOAD_MAXSIZE": settings.crawl.download_mb * 2**20,
+    }

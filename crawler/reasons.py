@@ -1,0 +1,61 @@
+"""Every verdict that a crawl can pass on a URL. The state stores these names, so they stay."""
+
+from typing import Literal, NamedTuple
+
+Group = Literal["indexed", "skipped", "gone", "failed", "noted"]
+
+
+class Reason(NamedTuple):
+    group: Group
+    meaning: str
+
+
+REASONS = {
+    "indexed": Reason("indexed", "new or changed"),
+    "unchanged": Reason("indexed", "the same as at the last check"),
+    "duplicate": Reason("skipped", "the same content as another page"),
+    "canonical": Reason("skipped", "names another page as its canonical URL"),
+    "redirect": Reason("skipped", "redirects for now"),
+    "moved": Reason("skipped", "redirects for good"),
+    "noindex": Reason("skipped", "asks not to be indexed"),
+    "robots": Reason("skipped", "forbidden by robots.txt"),
+    "forbidden": Reason("skipped", "needs a login, or is refused to this one"),
+    "out_of_scope": Reason("skipped", "no longer in the seed's scope"),
+    "too_deep": Reason("skipped", "further from the seed than the depth allows"),
+    "over_budget": Reason("skipped", "left when the page budget was spent"),
+    "queue_full": Reason("skipped", "dropped because the queue was full"),
+    "endless": Reason("skipped", "part of an endless URL space"),
+    "skipped_type": Reason("skipped", "a kind of file that is not read"),
+    "too_large": Reason("skipped", "over the download limit"),
+    "listing": Reason("skipped", "a sitemap or feed, read for its URLs"),
+    "not_found": Reason("gone", "answers 404 or 410"),
+    "http_error": Reason("failed", "answers with an error"),
+    "busy": Reason("failed", "the host is overloaded, or asked for a long pause"),
+    "unreachable": Reason("failed", "no connection, or a broken one"),
+    "timeout": Reason("failed", "took too long"),
+    "certificate": Reason("failed", "the TLS handshake or certificate is bad"),
+    "robots_unavailable": Reason("failed", "robots.txt cannot be read, which forbids the site"),
+    "host_down": Reason("failed", "not tried, after too many failures on its host"),
+    "redirect_loop": Reason("failed", "redirects without end"),
+    "gate": Reason("failed", "shows a login or maintenance page"),
+    "bad_sitemap": Reason("failed", "not a readable sitemap"),
+    "refused": Reason("failed", "the server refused its record"),
+    "error": Reason("failed", "could not be processed"),
+    "needs_javascript": Reason("noted", "empty without JavaScript"),
+    "text_cut": Reason("noted", "only the start of its text is indexed"),
+}
+
+# Stands in for another URL, which `same_as` names.
+REDIRECTS = ("redirect", "moved")
+ALIASES = (*REDIRECTS, "canonical")
+# Verdicts that take a page's record out of the index at once.
+REMOVING = ("not_found", "noindex", "duplicate", "out_of_scope", "listing")
+
+
+def describe(name: str) -> Reason:
+    """A plug-in may note reasons of its own."""
+    return REASONS.get(name) or Reason("noted", name.replace("_", " "))
+
+
+def names_in(*groups: Group) -> list[str]:
+    return [name for name, reason in REASONS.items() if reason.group in groups]

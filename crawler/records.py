@@ -1,0 +1,61 @@
+"""Makes the record of a page or file from the fields that were extracted from it."""
+
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+from conf.settings import Settings
+from crawler import urls
+from crawler.state.seeds import Seed
+from findwell import Record
+
+_ROOM_FOR_OTHER_FIELDS = 0.1
+
+
+def build_record(url: str, fields: dict[str, Any], seed: Seed) -> Record:
+    """The record without `ContentHash` and `Fetched`, which `seal` adds."""
+    shown = seed.scope.public(url)
+    place = {
+        "Id": shown,
+        "Url": shown,
+        "UrlWords": urls.words_of(shown),
+        "Host": urls.host_of(shown),
+        "Seed": seed.scope.public(seed.url),
+        "Folders": urls.folders_of(shown),
+        "Groups": seed.options.groups,
+    }
+    title = {"Title": urls.file_name_of(shown) or urls.host_of(shown)}
+    return {name: value for name, value in (title | fields | place).items() if value}
+
+
+def seal(record: Record) -> Record:
+    """Add the hash of all that the record says, and the time."""
+    fetched = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return record | {"ContentHash": fingerprint(record), "Fetched": fetched}
+
+
+def content_digest(url: str, fields: dict[str, Any], seed: Seed) -> str:
+    """Equal for copies that the same people may see. Without text, nothing is a copy."""
+    content = [fields.get(name) for name in ("Title", "Description", "Text")]
+    return fingerprint([seed.options.groups, content if fields.get("Text") else url])
+
+
+def fingerprint(value: object) -> str:
+    return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=16).hexdigest()
+
+
+def cut_text(fields: dict[str, Any], settings: Settings) -> list[tuple[str, str]]:
+    """Shorten `Text` to the limit, and to what fits in a record. Returns the note, if it did."""
+    whole = fields.get("Text", "")
+    text = whole[: settings.crawl.text_characters]
+    room = int(settings.limits.record_mb * 2**20 * (1 - _ROOM_FOR_OTHER_FIELDS))
+    while (size := len(msgspec.json.encode(text))) > room:
+        text = text[: len(text) * room // size]
+    if len(text) == len(whole):
+        return []
+    fields["Text"] = text
+    headings = fields.get("Headings", ())
+    fields["Headings"] = [line for line in headings if int(line.partition(" ")[0]) < len(text)]
+    return [("text_cut", f"{len(text):,} of {len(whole):,} characters")]

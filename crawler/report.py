@@ -1,0 +1,116 @@
+"""Reads the crawl state for people: what a run did, and what became of a URL."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from conf.settings import Settings
+from crawler import urls
+from crawler.outcomes import SITEMAP
+from crawler.reasons import Group, describe
+from crawler.state.database import Database
+from crawler.state.seeds import Seeds
+
+_EXAMPLES = 3
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# A site need not have the sitemaps that a crawl tries, so only their failures are told.
+_VERDICTS = (
+    "SELECT url, reason, detail FROM urls WHERE judged_run = ? "
+    f"AND (kind <> '{SITEMAP}' OR reason IN ('listing', 'bad_sitemap', 'too_large')) UNION ALL "
+    "SELECT url, notes.reason, notes.detail FROM notes JOIN urls ON id = url_id "
+    "WHERE judged_run = ?"
+)
+
+
+@dataclass
+class Report:
+    seed: str
+    seconds: float
+    is_finished: bool
+    problem: str | None
+    removed: int
+    waiting: int
+    counts: dict[str, int]
+    """By reason. A page with a note counts under that too."""
+    examples: dict[str, list[tuple[str, str]]]
+
+    @property
+    def succeeded(self) -> bool:
+        return self.is_finished and not self.problem
+
+    def total(self, group: Group) -> int:
+        return sum(count for name, count in self.counts.items() if describe(name).group == group)
+
+    def lines(self) -> Iterator[str]:
+        """Safe to print: a site's own words carry no control characters."""
+        return (_CONTROL.sub("?", line) for line in self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        totals = [f"{self.total(group):,} {group}" for group in ("indexed", "skipped", "failed")]
+        yield f"{self.seed}: {', '.join(totals)}, {self.removed:,} removed in {self.seconds:.1f} s"
+        for name in sorted(self.counts, key=lambda n: get_args(Group).index(describe(n).group)):
+            yield f"{self.counts[name]:>9,} {name}: {describe(name).meaning}"
+            for url, detail in self.examples.get(name, ()):
+                yield f"{'':12}{url}{f'  [{detail}]' if detail else ''}"
+        if not self.is_finished:
+            yield f"Stopped with {self.waiting:,} URLs waiting. The same command resumes the crawl."
+        if self.problem:
+            yield f"Error: {self.problem}"
+
+
+def summarise(database: Database, run_id: int) -> Report:
+    run = database.rows(
+        "SELECT url, runs.* FROM runs JOIN seeds ON seeds.id = seed_id WHERE runs.id = ?", run_id
+    )[0]
+    grouped = (
+        f"SELECT reason, COUNT(*) FROM ({_VERDICTS}) AS verdicts GROUP BY 1 ORDER BY 2 DESC, 1"
+    )
+    counts = dict(database.stream(grouped, run_id, run_id))
+    told = [reason for reason in counts if describe(reason).group != "indexed"]
+    return Report(
+        seed=run["url"],
+        seconds=(run["finished_at"] or time.time()) - run["started_at"],
+        is_finished=run["finished_at"] is not None,
+        problem=run["problem"],
+        removed=run["removed"],
+        waiting=database.value("SELECT COUNT(*) FROM queue WHERE run_id = ?", run_id),
+        counts=counts,
+        examples={reason: judged(database, run_id, reason, _EXAMPLES) for reason in told},
+    )
+
+
+def judged(database: Database, run_id: int, reason: str, limit: int) -> list[tuple[str, str]]:
+    """Some URLs that the run gave this verdict or note, each with its detail."""
+    query = f"SELECT url, detail FROM ({_VERDICTS}) AS verdicts WHERE reason = ? LIMIT ?"
+    return [(url, detail) for url, detail in database.rows(query, run_id, run_id, reason, limit)]
+
+
+def explain(database: Database, settings: Settings, address: str) -> str:
+    """Whether a URL is in the index, and why not."""
+    url = urls.normaliser(settings.crawl.ignored_parameters)(address) or address
+    page = database.row("SELECT * FROM urls WHERE url = ? OR record_id = ?", url, url)
+    if not page or not page["reason"]:
+        return f"Not in the index: {_why_unvisited(database, settings, url)}."
+    story = describe(page["reason"]).meaning + (f" [{page['detail']}]" if page["detail"] else "")
+    if page["attempts"]:
+        story += f", after {page['attempts']} attempts"
+    for reason, _ in database.rows("SELECT reason, detail FROM notes WHERE url_id = ?", page["id"]):
+        story += f"; {describe(reason).meaning}"
+    verdict = "In the index. At the last check" if page["record_hash"] else "Not in the index"
+    return _CONTROL.sub("?", f"{verdict}: {story}.")
+
+
+def _why_unvisited(database: Database, settings: Settings, url: str) -> str:
+    if not urls.normalise(url):
+        return "this is not a web address"
+    if database.row("SELECT 1 FROM queue JOIN urls ON id = url_id WHERE url = ?", url):
+        return "it is waiting in the queue"
+    seeds = Seeds(database, settings)
+    if seeds.owner(url):
+        return "no crawled page or sitemap leads to it, apart from nofollow links"
+    near = (seed for seed in seeds if seed.scope.has_host(url))
+    return (
+        "; ".join(f"{s.scope.objection(url)} ({s.url})" for s in near) or "no seed is on its host"
+    )

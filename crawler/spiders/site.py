@@ -1,0 +1,57 @@
+"""The spider for web sites: `scrapy crawl site -a url=URL`."""
+
+import secrets
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from conf.settings import SettingsError, load_settings
+from crawler.planning import flags_from_text, open_runs
+from crawler.project.fetching import Fetcher
+from crawler.project.settings import scrapy_settings
+from crawler.shift import Shift
+from findwell import FindwellError, Record
+
+
+class SiteSpider(Spider):
+    """Takes `url`, and `domain`, `include`, `exclude`, `depth`, `pages`, `delay` and `due` as
+    `findwell crawl` does. A supervisor passes the `runs` that it has opened instead.
+
+    The queue is in SQL and shared, and Scrapy polls an idle scheduler only every five seconds.
+    So `start` drives the downloader itself. Its items are the records that the server took.
+    """
+
+    name = "site"
+
+    def __init__(self, url: str = "", runs: str = "", owner: str = "", **flags: str) -> None:
+        super().__init__()
+        self.findwell_settings = load_settings()
+        if runs:
+            self.run_ids = [int(id) for id in runs.split(",")]
+        elif url:
+            due_only = flags.pop("due", "no").lower() not in ("no", "false", "0")
+            self.run_ids = open_runs(
+                self.findwell_settings, [url], flags_from_text(flags), due_only
+            )
+        else:
+            raise SettingsError("Name the site: scrapy crawl site -a url=https://example.org/")
+        self._shift = Shift(self.findwell_settings, self.run_ids, owner or secrets.token_hex(8))
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *arguments: Any, **options: Any) -> Self:
+        spider = super().from_crawler(crawler, *arguments, **options)
+        crawler.settings.setdict(scrapy_settings(spider.findwell_settings), priority="spider")
+        return spider
+
+    async def start(self) -> AsyncIterator[Record]:
+        fetcher = Fetcher(self.crawler, self.findwell_settings, self._shift)
+        try:
+            async for record in self._shift.work(fetcher.visit):
+                yield record
+        except (FindwellError, SettingsError) as error:
+            self._shift.abandon(str(error))
+
+    def closed(self, reason: str) -> None:
+        self._shift.leave()

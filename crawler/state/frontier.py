@@ -1,0 +1,162 @@
+"""Stores links, and decides which of the URLs that a crawl comes across enter the queue."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from conf.crawl import CrawlSettings
+from crawler import urls
+from crawler.endless import endless_sign, shape_of
+from crawler.extraction import Link
+from crawler.outcomes import PAGE, SITEMAP
+from crawler.sitemaps import SitemapEntry
+from crawler.state import pages
+from crawler.state.database import Database, Row
+from crawler.state.runs import Run, depth_limit
+from crawler.state.seeds import Seeds
+
+_TEXTS_PER_LINK = 3
+_ANCHOR_CHARACTERS = 100
+
+
+class Frontier:
+    """Call `begin` at the start of each transaction."""
+
+    def __init__(self, database: Database, seeds: Seeds, settings: CrawlSettings) -> None:
+        self._database = database
+        self._seeds = seeds
+        self._settings = settings
+        self._skipped = tuple(
+            f".{name.lstrip('.').lower()}" for name in settings.skipped_extensions
+        )
+        self._seeds_version = seeds.version
+        self._room = 0
+        self.normalise = urls.normaliser(settings.ignored_parameters)
+        self._cached_id = lru_cache(maxsize=100_000)(self._find_id)
+
+    def begin(self) -> None:
+        self._seeds.refresh()
+        cap = self._settings.queue_length
+        # Counting the queue takes a scan, and the number of known URLs bounds it.
+        known = self._database.value("SELECT MAX(id) FROM urls") or 0
+        waiting = known if known < cap // 2 else self._database.value("SELECT COUNT(*) FROM queue")
+        self._room = cap - waiting
+
+    def id_of(self, url: str) -> int | None:
+        """The id of a URL as a page spelled it; None if it is in no seed's scope."""
+        if self._seeds_version != self._seeds.version:
+            self._seeds_version = self._seeds.version
+            self._cached_id.cache_clear()
+        return self._cached_id(url)
+
+    def store_links(self, source: int, links: Iterable[Link]) -> None:
+        texts: dict[int, list[str]] = {}
+        for url, text, nofollow in links:
+            if not nofollow and (target := self.id_of(url)) and target != source:
+                known = texts.setdefault(target, [])
+                if text and len(known) < _TEXTS_PER_LINK:
+                    known.append(text[:_ANCHOR_CHARACTERS])
+        self._database.run("DELETE FROM links WHERE source = ?", source)
+        rows = [(source, target, "\n".join(texts[target])) for target in sorted(texts)]
+        self._database.run_many("INSERT INTO links VALUES (?, ?, ?)", rows)
+
+    def follow_links(self, run: Run, source: int, depth: int) -> None:
+        """Offer the stored links of a page at this depth."""
+        is_limited = self._seeds[run.seed_id].options.depth is not None
+        sources = [(source, depth)]
+        while sources:
+            source, depth = sources.pop()
+            for page in self._database.rows(
+                "SELECT urls.* FROM links JOIN urls ON id = target WHERE source = ? AND (depth > ? "
+                "OR (queued_run < ? AND COALESCE(due_at, 0) <= ?))",
+                *(source, depth + 1, run.id, run.due_by),
+            ):
+                self.offer(run, page, depth + 1)
+                # Downloads overtake each other, so a shorter way may turn up after the visit.
+                if is_limited and page["queued_run"] == run.id and page["depth"] > depth + 1:
+                    sources.append((page["id"], depth + 1))
+
+    def offer(
+        self, run: Run, page: Row, depth: int, *, hops: int = 0, listed: bool = False
+    ) -> None:
+        """Queue the URL, unless this run has it already or there is a reason against it."""
+        if page["kind"] != PAGE or not self._seeds[run.seed_id].scope.allows(page["url"]):
+            return
+        if depth < page["depth"]:
+            self._database.update("urls", page["id"], depth=depth)
+        if page["queued_run"] >= run.id or (page["due_at"] or 0) > run.due_by:
+            return
+        if refusal := self._refusal(run, page, min(depth, page["depth"]), listed):
+            reason, detail = refusal
+            if page["record_id"] is None and (page["judged_run"], page["reason"]) != (
+                run.id,
+                reason,
+            ):
+                verdict = {"reason": reason, "detail": detail, "judged_run": run.id}
+                self._database.update("urls", page["id"], **verdict, due_at=None)
+        else:
+            self.enqueue(run, page, min(depth, page["depth"]), hops=hops)
+
+    def offer_listed(self, run: Run, entries: Iterable[SitemapEntry]) -> None:
+        """A sitemap's pages count as one link from the seed. A newer date makes one due."""
+        for url, modified in entries:
+            if id := self.id_of(url):
+                if modified:
+                    self._database.run(
+                        "UPDATE urls SET due_at = 0 WHERE id = ? AND checked_at < ? "
+                        "AND queued_run < ?",
+                        *(id, min(modified.timestamp(), run.started_at), run.id),
+                    )
+                self.offer(run, pages.load_url(self._database, id), 1, listed=True)
+
+    def offer_sitemap(self, run: Run, address: str, hops: int = 0) -> None:
+        seed, url = self._seeds[run.seed_id], self.normalise(address)
+        if not url or not depth_limit(seed) or not seed.scope.has_host(url) or url in seed.trail:
+            return
+        page = pages.load_url(self._database, pages.ensure_url(self._database, url, seed.id))
+        if page["record_id"] is None:
+            self._database.update("urls", page["id"], kind=SITEMAP, depth=0)
+            if page["queued_run"] != run.id and self._room > 0:
+                self.enqueue(run, page, 0, hops=hops)
+
+    def enqueue(
+        self, run: Run, page: Row, priority: int, *, hops: int = 0, address: str | None = None
+    ) -> None:
+        self._database.run(
+            "INSERT INTO queue (url_id, run_id, origin, priority, hops, address) "
+            "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET run_id = excluded.run_id",
+            *(page["id"], run.id, page["origin"], priority, hops, address),
+        )
+        self._database.run(
+            "INSERT INTO sites (origin) VALUES (?) ON CONFLICT DO NOTHING", page["origin"]
+        )
+        self._database.update("urls", page["id"], queued_run=run.id)
+        self._room -= 1
+
+    def _find_id(self, address: str) -> int | None:
+        url = self.normalise(address)
+        seed = url and len(url) <= urls.MAX_URL_CHARACTERS and self._seeds.owner(url)
+        return pages.ensure_url(self._database, url, seed.id) if url and seed else None
+
+    def _refusal(self, run: Run, page: Row, depth: int, listed: bool) -> tuple[str, str] | None:
+        url = page["url"]
+        if depth > depth_limit(self._seeds[run.seed_id]):
+            return "too_deep", f"{depth} links from the seed"
+        if depth and urls.path_of(url).lower().endswith(self._skipped):
+            return "skipped_type", ""
+        if not listed and (sign := endless_sign(url, depth, self._settings.endless)):
+            return "endless", sign
+        if self._room <= 0:
+            return "queue_full", ""
+        is_new = not page["queued_run"] and not listed
+        if is_new and (shape := shape_of(url)) and not self._take_variant(shape):
+            return "endless", f"more than {self._settings.endless.variants:,} URLs like {shape}"
+        return None
+
+    def _take_variant(self, shape: str) -> bool:
+        return bool(
+            self._database.run(
+                "INSERT INTO shapes VALUES (?, 1) ON CONFLICT (shape) "
+                "DO UPDATE SET taken = shapes.taken + 1 WHERE shapes.taken < ?",
+                *(shape, self._settings.endless.variants),
+            )
+        )

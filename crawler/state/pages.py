@@ -1,0 +1,84 @@
+"""Verdicts on URLs, and which record each has on the server. Call these inside a transaction."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from conf.crawl import CrawlSettings
+from crawler import urls
+from crawler.reasons import ALIASES
+from crawler.state.database import Database, Row, marks
+
+DAY = 86400.0
+_REMOVALS_AT_ONCE = 5000
+
+
+def ensure_url(database: Database, url: str, seed_id: int) -> int:
+    """The URL's id. A new one is only known from now on, not queued."""
+    id: int | None = database.value("SELECT id FROM urls WHERE url = ?", url)
+    return id or int(
+        database.value(
+            "INSERT INTO urls (url, seed_id, origin) VALUES (?, ?, ?) RETURNING id",
+            *(url, seed_id, urls.origin_of(url)),
+        )
+    )
+
+
+def load_url(database: Database, id: int) -> Row:
+    return database.rows("SELECT * FROM urls WHERE id = ?", id)[0]
+
+
+def find_original(database: Database, digest: str, url_id: int) -> Row | None:
+    """Another URL that is in the index with this content."""
+    return database.row(
+        "SELECT id, url FROM urls WHERE digest = ? AND id <> ? AND record_id IS NOT NULL "
+        f"AND reason NOT IN {marks(ALIASES)} ORDER BY id LIMIT 1",
+        *(digest, url_id, *ALIASES),
+    )
+
+
+def withdraw_record(database: Database, page: Row, run_id: int) -> None:
+    """Have the page's record deleted, if it has one."""
+    if page["record_id"] is None:
+        return
+    database.run("INSERT INTO removals VALUES (?) ON CONFLICT DO NOTHING", page["record_id"])
+    database.run("UPDATE runs SET removed = removed + 1 WHERE id = ?", run_id)
+    database.update("urls", page["id"], record_id=None, record_hash=None)
+    replace_notes(database, page["id"], ())
+
+
+def pending_removals(database: Database) -> list[str]:
+    """Some records to delete on the server. Pass them to `confirm_removals` afterwards."""
+    database.run(
+        "DELETE FROM removals WHERE EXISTS "
+        "(SELECT 1 FROM urls WHERE urls.record_id = removals.record_id)"
+    )
+    return [id for (id,) in database.rows("SELECT * FROM removals LIMIT ?", _REMOVALS_AT_ONCE)]
+
+
+def confirm_removals(database: Database, record_ids: Sequence[str]) -> None:
+    database.run_many("DELETE FROM removals WHERE record_id = ?", ((id,) for id in record_ids))
+
+
+def replace_notes(database: Database, url_id: int, notes: Iterable[tuple[str, str]]) -> None:
+    database.run("DELETE FROM notes WHERE url_id = ?", url_id)
+    rows = ((url_id, reason, detail) for reason, detail in dict(notes).items())
+    database.run_many("INSERT INTO notes VALUES (?, ?, ?)", rows)
+
+
+def next_check(page: Row, changed: bool, settings: CrawlSettings) -> dict[str, float]:
+    """The columns that say when an answered URL is due again."""
+    now = time.time()
+    days = page["interval_days"] or 0
+    if changed:
+        days /= 2
+    elif days:
+        # Checking early, by hand, says little about how long the page lasts.
+        days = max(days, 2 * min(days, (now - page["checked_at"]) / DAY))
+    days = min(max(days, settings.shortest_interval_days), settings.longest_interval_days)
+    return {"checked_at": now, "interval_days": days, "due_at": now + days * DAY}
+
+
+def retry_time(attempts: int, settings: CrawlSettings) -> float:
+    """When a failed URL is due: an hour later for each failed crawl, with the default settings."""
+    share = min(1, max(1, attempts / settings.attempts) / 24)
+    return time.time() + share * settings.shortest_interval_days * DAY

@@ -1,0 +1,184 @@
+"""Hands out the queue's URLs under leases, at each site's pace.
+
+A spider takes a site's next turns along with its URLs, so the pause holds over all spiders.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+
+from conf.crawl import CrawlSettings
+from crawler.outcomes import ROBOTS, Lease
+from crawler.state import pages
+from crawler.state.database import Database, Row
+from crawler.state.runs import Run
+from crawler.state.seeds import Seed
+from crawler.state.sites import Sites
+
+# Turns are given out this far ahead, so that a fast site needs no transaction for each request.
+_LOOKAHEAD_SECONDS = 0.06
+# Without a pause, a spider holds this many URLs for each connection.
+_PREFETCH = 4
+_ROBOTS_PRIORITY = -1
+
+
+class Queue:
+    """`owner` names this spider, and no other."""
+
+    def __init__(self, database: Database, sites: Sites, settings: CrawlSettings, owner: str):
+        self._database = database
+        self._sites = sites
+        self._settings = settings
+        self.owner = owner
+
+    def claim(self, run: Run, seed: Seed, held: Callable[[str], int], most: int) -> list[Lease]:
+        """Lease what may be requested now. `held` counts a site's URLs that await a download."""
+        leases: list[Lease] = []
+        for site in self._sites_with_work(run):
+            if len(leases) < most and (room := self._room(site, seed, held(site["origin"]))):
+                with self._database.transaction():
+                    leases += self._claim_at(
+                        site["origin"], run, seed, min(room, most - len(leases))
+                    )
+        return leases
+
+    def renew(self) -> None:
+        until = time.time() + self._settings.lease_seconds
+        with self._database.transaction():
+            self._database.run("UPDATE queue SET ready_at = ? WHERE owner = ?", until, self.owner)
+            self._database.run(
+                "UPDATE runs SET leased_until = ? WHERE owner = ?", until, self.owner
+            )
+
+    def holds(self, lease: Lease) -> bool:
+        """False once the lease has run out and another spider has taken the URL."""
+        query = "SELECT 1 FROM queue WHERE url_id = ? AND owner = ?"
+        return bool(self._database.row(query, lease.url_id, self.owner))
+
+    def give_back(self, lease: Lease, *, after: float = 0, was_tried: bool = False) -> None:
+        self._database.run(
+            "UPDATE queue SET owner = NULL, ready_at = ?, attempts = attempts - ? "
+            "WHERE url_id = ? AND owner = ?",
+            *(time.time() + after, int(not was_tried), lease.url_id, self.owner),
+        )
+
+    def complete(self, lease: Lease, *, is_page: bool) -> None:
+        done = "DELETE FROM queue WHERE url_id = ? AND owner = ?"
+        if self._database.run(done, lease.url_id, self.owner):
+            self._database.run(
+                "UPDATE runs SET visited = visited + 1, pages = pages + ? WHERE id = ?",
+                *(int(is_page), lease.run_id),
+            )
+
+    def _sites_with_work(self, run: Run) -> list[Row]:
+        now = time.time()
+        return self._database.rows(
+            "SELECT origin, latency, crawl_delay FROM sites WHERE (closed_at >= ? "
+            "OR paused_until > ? OR (next_at <= ? AND paused_until <= ?)) AND EXISTS "
+            "(SELECT 1 FROM queue WHERE run_id = ? AND origin = sites.origin AND ready_at <= ?) "
+            "ORDER BY next_at",
+            *(run.started_at, now + self._settings.longest_wait_seconds),
+            *(now + _LOOKAHEAD_SECONDS, now, run.id, now),
+        )
+
+    def _room(self, site: Row, seed: Seed, held: int) -> int:
+        connections = self._settings.connections
+        if self._sites.pause_between(site, seed):
+            return max(0, connections - held)
+        return connections * _PREFETCH - held if held <= connections * _PREFETCH // 2 else 0
+
+    def _claim_at(self, origin: str, run: Run, seed: Seed, room: int) -> list[Lease]:
+        now = time.time()
+        site = self._database.rows("SELECT * FROM sites WHERE origin = ?", origin)[0]
+        if site["closed_at"] >= run.started_at:
+            self._drop(run, origin, site["closed_reason"], site["closed_detail"])
+            return []
+        if (wait := site["paused_until"] - now) > self._settings.longest_wait_seconds:
+            self._drop(run, origin, "busy", f"the host asked for a pause of {wait:,.0f} seconds")
+            return []
+        start, pause = max(now, site["next_at"]), self._sites.pause_between(site, seed)
+        if start > now + _LOOKAHEAD_SECONDS:  # another spider was faster
+            return []
+        if pause:
+            room = min(room, 1 + int(_LOOKAHEAD_SECONDS / pause))
+        if self._sites.needs_robots(site, run):
+            self._queue_robots(origin, run, seed)
+            leases = self._lease(run, origin, 1, up_to_priority=_ROBOTS_PRIORITY)
+        else:
+            leases = self._lease(run, origin, min(room, self._budget_left(run, seed)))
+        for turn, lease in enumerate(leases):
+            lease.start_at, lease.pause = start + turn * pause, pause
+        next_at = start + len(leases) * pause
+        self._database.run("UPDATE sites SET next_at = ? WHERE origin = ?", next_at, origin)
+        return leases
+
+    def _budget_left(self, run: Run, seed: Seed) -> int:
+        if seed.options.pages is None:
+            return 2**31
+        spent: int = self._database.value("SELECT pages FROM runs WHERE id = ?", run.id)
+        if spent >= seed.options.pages:
+            self._leave_over_budget(run)
+        held: int = self._database.value(
+            "SELECT COUNT(*) FROM queue "
+            "WHERE owner IS NOT NULL AND run_id + 0 = ? AND ready_at > ?",
+            *(run.id, time.time()),
+        )
+        return max(0, seed.options.pages - spent - held)
+
+    def _queue_robots(self, origin: str, run: Run, seed: Seed) -> None:
+        id = pages.ensure_url(self._database, f"{origin}/robots.txt", seed.id)
+        self._database.update("urls", id, kind=ROBOTS)
+        self._database.run(
+            "INSERT INTO queue (url_id, run_id, origin, priority) VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (url_id) DO UPDATE SET run_id = excluded.run_id, "
+            "priority = excluded.priority WHERE queue.ready_at <= ?",
+            *(id, run.id, origin, _ROBOTS_PRIORITY, time.time()),
+        )
+
+    def _lease(self, run: Run, origin: str, count: int, up_to_priority: int = 2**31) -> list[Lease]:
+        now = time.time()
+        rows = self._database.rows(
+            "SELECT url_id, run_id, url, kind, queue.attempts + 1 AS attempt, hops, address, "
+            "ignore_canonical, record_hash, profile, etag, modified "
+            "FROM queue JOIN urls ON urls.id = url_id WHERE run_id = ? AND queue.origin = ? "
+            "AND priority <= ? AND ready_at <= ? ORDER BY priority, url_id LIMIT ?",
+            *(run.id, origin, up_to_priority, now, count),
+        )
+        self._database.run_many(
+            "UPDATE queue SET owner = ?, ready_at = ?, attempts = attempts + 1 WHERE url_id = ?",
+            [(self.owner, now + self._settings.lease_seconds, row["url_id"]) for row in rows],
+        )
+        return [Lease(**dict(row)) for row in rows]
+
+    def _drop(self, run: Run, origin: str, reason: str, detail: str) -> None:
+        """Fail a site's waiting URLs. Their records stay."""
+        waiting = "FROM queue WHERE run_id = ? AND origin = ? AND (owner IS NULL OR ready_at <= ?)"
+        which = (run.id, origin, time.time())
+        self._database.run(
+            "UPDATE urls SET reason = ?, detail = ?, judged_run = ?, due_at = ?, "
+            f"attempts = attempts + 1 WHERE kind <> ? AND id IN (SELECT url_id {waiting})",
+            *(reason, detail, run.id, pages.retry_time(0, self._settings), ROBOTS, *which),
+        )
+        self._database.run(f"DELETE {waiting}", *which)
+
+    def _leave_over_budget(self, run: Run) -> None:
+        self._database.run(
+            "UPDATE urls SET reason = 'over_budget', detail = '', judged_run = ? "
+            "WHERE record_id IS NULL AND id IN (SELECT url_id FROM queue WHERE run_id = ?)",
+            *(run.id, run.id),
+        )
+        self._database.run("DELETE FROM queue WHERE run_id = ?", run.id)
+
+
+def release(database: Database, owners: Sequence[str], *, crashed: bool) -> None:
+    """Put back what ended spiders held, without waiting for their leases to run out.
+
+    After repeated crashes the URLs come back apart, so that one that kills spiders is found alone.
+    """
+    with database.transaction():
+        for owner in owners:
+            database.run(
+                "UPDATE queue SET owner = NULL, attempts = attempts - ?, "
+                "ready_at = ? + (attempts - 1) * (url_id % 32) * ? WHERE owner = ?",
+                *(int(not crashed), time.time(), 0.1 * crashed, owner),
+            )
+            database.run("UPDATE runs SET owner = NULL, leased_until = 0 WHERE owner = ?", owner)

@@ -1,0 +1,128 @@
+"""Runs: one pass over one seed, from filling its queue to its last verdict."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crawler.outcomes import PAGE, SITEMAP
+from crawler.state import pages
+from crawler.state.database import Database, marks
+from crawler.state.seeds import Seed, Seeds
+
+NEVER = 1e18
+
+
+class Run(NamedTuple):
+    id: int
+    seed_id: int
+    due_only: bool
+    started_at: float
+
+    @property
+    def due_by(self) -> float:
+        """URLs that are due after this are left alone."""
+        return self.started_at if self.due_only else NEVER
+
+
+def unfinished_runs(database: Database, ids: Sequence[int]) -> list[Run]:
+    rows = database.rows(
+        "SELECT id, seed_id, due_only, started_at FROM runs "
+        f"WHERE id IN {marks(ids)} AND finished_at IS NULL ORDER BY id",
+        *ids,
+    )
+    return [Run(*row) for row in rows]
+
+
+def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) -> int:
+    """Join the seed's unfinished run if that will do, or else start one. Needs a transaction."""
+    is_edited = (
+        database.value("SELECT swept_profile FROM seeds WHERE id = ?", seed.id) != seed.profile
+    )
+    last = database.row("SELECT * FROM runs WHERE seed_id = ? ORDER BY id DESC LIMIT 1", seed.id)
+    if last and last["finished_at"] is None:
+        if not is_edited and (due_only or not last["due_only"]):
+            database.update("runs", last["id"], problem=None)
+            return int(last["id"])
+        database.run("DELETE FROM queue WHERE run_id = ?", last["id"])
+        database.update("runs", last["id"], finished_at=time.time())
+    started = (seed.id, int(due_only and not is_edited), time.time())
+    id: int = database.value(
+        "INSERT INTO runs (seed_id, due_only, started_at) VALUES (?, ?, ?) RETURNING id", *started
+    )
+    if is_edited:
+        _sweep(database, seeds, seed, id)
+    _fill_queue(database, unfinished_runs(database, [id])[0], seed)
+    return id
+
+
+def is_due(database: Database, seed: Seed, *, rest_seconds: float) -> bool:
+    """Whether a run would have work: it was cut short, its options changed, or pages are due."""
+    now = time.time()
+    last = database.row("SELECT * FROM runs WHERE seed_id = ? ORDER BY id DESC LIMIT 1", seed.id)
+    if not last or last["finished_at"] is None:
+        return True
+    if database.value("SELECT swept_profile FROM seeds WHERE id = ?", seed.id) != seed.profile:
+        return True
+    due = "SELECT 1 FROM urls WHERE seed_id = ? AND due_at <= ? AND depth <= ? LIMIT 1"
+    is_rested = now - last["finished_at"] >= rest_seconds
+    return is_rested and bool(database.row(due, seed.id, now, depth_limit(seed)))
+
+
+def depth_limit(seed: Seed) -> int:
+    return 2**31 - 1 if seed.options.depth is None else seed.options.depth
+
+
+def _sweep(database: Database, seeds: Seeds, seed: Seed, run_id: int) -> None:
+    """Take out the pages that the seed's scope no longer allows, unless another seed's does."""
+    after = 0
+    # "+ 0" keeps the planner from sorting all of the seed's rows for every batch.
+    query = "SELECT * FROM urls WHERE seed_id + 0 = ? AND id > ? ORDER BY id LIMIT 1000"
+    while batch := database.rows(query, seed.id, after):
+        after = batch[-1]["id"]
+        for page in batch:
+            objection = page["kind"] == PAGE and seed.scope.objection(page["url"])
+            if not objection or page["reason"] == "out_of_scope":
+                continue
+            if heir := seeds.owner(page["url"]):
+                database.update("urls", page["id"], seed_id=heir.id, due_at=0)
+                continue
+            pages.withdraw_record(database, page, run_id)
+            database.run("DELETE FROM links WHERE source = ?", page["id"])
+            verdict = {"reason": "out_of_scope", "detail": objection, "judged_run": run_id}
+            database.update("urls", page["id"], **verdict, due_at=None, same_as=None)
+    database.update("seeds", seed.id, swept_profile=seed.profile)
+
+
+def _fill_queue(database: Database, run: Run, seed: Seed) -> None:
+    """Known pages are queued whether or not anything still links to them."""
+    start = pages.ensure_url(database, seed.url, seed.id)
+    database.update("urls", start, depth=0, seed_id=seed.id)
+    if run.due_only:
+        wanted, values = "due_at <= ? OR (id = ? AND due_at IS NULL)", [run.started_at, start]
+    else:
+        wanted, values = "record_id IS NOT NULL OR id = ?", [start]
+    deepest = depth_limit(seed)
+    kinds = (PAGE, SITEMAP) if deepest else (PAGE,)
+    database.run(
+        f"UPDATE urls SET queued_run = ? WHERE seed_id = ? AND depth <= ? AND ({wanted}) "
+        f"AND kind IN {marks(kinds)}",
+        *(run.id, seed.id, deepest, *values, *kinds),
+    )
+    database.run(
+        "INSERT INTO queue (url_id, run_id, origin, priority) "
+        "SELECT id, queued_run, origin, depth FROM urls WHERE seed_id = ? AND queued_run = ? "
+        "ON CONFLICT (url_id) DO UPDATE SET run_id = excluded.run_id",
+        *(seed.id, run.id),
+    )
+    database.run(
+        "INSERT INTO sites (origin) SELECT DISTINCT origin FROM queue WHERE run_id = ? "
+        "ON CONFLICT DO NOTHING",
+        run.id,
+    )
+    if run.due_only:  # the pages that stay as they are count against the budget
+        resting = "SELECT COUNT(record_id) FROM urls WHERE seed_id = ? AND queued_run <> ?"
+        due = "SELECT COUNT(record_id) FROM urls WHERE seed_id = ? AND queued_run = ?"
+        spent = database.value(resting, seed.id, run.id)
+        # ...but never so that pages already in the index go unchecked.
+        room = (seed.options.pages or 0) - database.value(due, seed.id, run.id)
+        database.update("runs", run.id, pages=max(0, min(spent, room)))

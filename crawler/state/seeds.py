@@ -1,0 +1,161 @@
+"""Seeds: how they are spelled, their saved options, and which of them owns a URL."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+from conf.crawl import SeedSettings
+from conf.decoding import describe, shown
+from conf.settings import Settings, SettingsError
+from crawler import urls
+from crawler.scope import Scope
+from crawler.state.database import Database, Row
+
+# These last until the next crawl that someone starts by hand; the scope lasts until it is edited.
+_BUDGET = ("depth", "pages", "delay")
+# Raise this when extraction changes, and the next crawl reads every page again.
+_READING_VERSION = 1
+_BARE_HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:\d))(?::\d+)?(?:[/?].*)?")
+
+
+@dataclass
+class Seed:
+    id: int
+    url: str
+    roots: list[str]
+    trail: list[str]
+    options: SeedSettings
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.roots, self.trail, self.options)
+
+    @cached_property
+    def profile(self) -> str:
+        """Changes with anything that could change what is made of an unchanged page."""
+        lasting = msgspec.structs.replace(self.options, **dict.fromkeys(_BUDGET))
+        described = msgspec.json.encode([_READING_VERSION, self.url, self.roots, lasting])
+        return blake2b(described, digest_size=8).hexdigest()
+
+
+def seed_url(given: str, settings: Settings) -> str:
+    """The one spelling of a seed as someone typed it."""
+    text = given.strip()
+    if _BARE_HOST.fullmatch(text):
+        text = f"{'http' if _is_local(urls.host_of('//' + text)) else 'https'}://{text}"
+    if re.match(r"\w+://[^/]*@", text):
+        raise SettingsError("A seed cannot hold a login. Put it under [crawl.hosts] instead.")
+    url = urls.normaliser(settings.crawl.ignored_parameters)(text)
+    if not url or len(url) > urls.MAX_URL_CHARACTERS:
+        raise SettingsError(f"{shown(given)} is not a seed. Give a URL like https://example.org/.")
+    return url
+
+
+def checked_options(values: Mapping[str, Any]) -> SeedSettings:
+    try:
+        options = msgspec.convert(values, SeedSettings)
+    except msgspec.ValidationError as error:
+        raise SettingsError(describe(error, values, SeedSettings).message) from None
+    for pattern in (*options.include, *options.exclude):
+        if not pattern or re.search(r"^\^|\\|/\.\*$", pattern):
+            raise SettingsError(
+                f"{shown(pattern)} is not a URL pattern. A pattern is no regular expression but "
+                "a piece of the URL, where * stands for any text and a final $ for the end."
+            )
+    if options.public_url and not re.match(r"\w+://", options.public_url):
+        raise SettingsError(f"public_url must be a whole URL, not {shown(options.public_url)}.")
+    options.domains = [_domain(domain) for domain in options.domains]
+    return options
+
+
+def configured_seeds(settings: Settings) -> dict[str, dict[str, Any]]:
+    """The options that the settings file gives, by seed."""
+    seeds = settings.crawl.seeds.items()
+    found = {seed_url(url, settings): msgspec.to_builtins(options) for url, options in seeds}
+    for options in found.values():
+        checked_options(options)
+    return found
+
+
+class Seeds:
+    """The saved seeds. Another process may change them, so `refresh` before a batch of work."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._configured = configured_seeds(settings)
+        self._rows: list[Row] = []
+        self._by_id: dict[int, Seed] = {}
+        self.version = 0
+        """Grows whenever the seeds change."""
+        self.refresh()
+
+    def __iter__(self) -> Iterator[Seed]:
+        return iter(self._by_id.values())
+
+    def __getitem__(self, id: int) -> Seed:
+        return self._by_id[id]
+
+    def refresh(self) -> None:
+        rows = self._database.rows("SELECT id, url, flags, roots, trail FROM seeds ORDER BY id")
+        if rows != self._rows:
+            self._rows, self._by_id = rows, {row["id"]: self._seed(row) for row in rows}
+            self.version += 1
+
+    def urls(self) -> list[str]:
+        """Those that are saved, and those that only the settings file names so far."""
+        return list(dict.fromkeys([*(seed.url for seed in self), *self._configured]))
+
+    def owner(self, url: str) -> Seed | None:
+        """The seed whose options shape this URL's record, whichever crawl comes across it."""
+        allowing = [seed for seed in self if seed.scope.allows(url)]
+        return max(allowing, key=lambda seed: seed.scope.closeness(url), default=None)
+
+    def save(self, url: str, flags: Mapping[str, Any], *, keep_budget: bool) -> Seed:
+        """Add the seed or edit its options. An empty list forgets the saved one."""
+        saved = json.loads(
+            self._database.value("SELECT flags FROM seeds WHERE url = ?", url) or "{}"
+        )
+        kept = {name: flag for name, flag in saved.items() if keep_budget or name not in _BUDGET}
+        merged = {name: flag for name, flag in {**kept, **flags}.items() if flag != []}
+        checked_options(merged)
+        id = self._database.value(
+            "INSERT INTO seeds (url, flags, roots, trail) VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (url) DO UPDATE SET flags = excluded.flags RETURNING id",
+            *(url, json.dumps(merged), json.dumps([urls.folder_of(url)]), json.dumps([url])),
+        )
+        self.refresh()
+        return self[id]
+
+    def move(self, seed: Seed, **lists: list[str]) -> None:
+        """Store new `roots` or a new `trail`."""
+        encoded = {name: json.dumps(value) for name, value in lists.items()}
+        self._database.update("seeds", seed.id, **encoded)
+        self.refresh()
+
+    def _seed(self, row: Row) -> Seed:
+        options = checked_options(self._configured.get(row["url"], {}) | json.loads(row["flags"]))
+        roots, trail = json.loads(row["roots"]), json.loads(row["trail"])
+        return Seed(row["id"], row["url"], roots, trail, options)
+
+
+def _domain(given: str) -> str:
+    """The host alone, also from `*.example.org` or a whole URL."""
+    name = given.strip().lstrip("*.")
+    if url := urls.normalise(name if "://" in name else f"http://{name}"):
+        return urls.host_of(url)
+    raise SettingsError(f"{shown(given)} is not a domain. Give a host name like example.org.")
+
+
+def _is_local(host: str) -> bool:
+    """Such a host seldom has a certificate."""
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return "." not in host
