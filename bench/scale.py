@@ -1,0 +1,207 @@
+"""`python -m bench.scale`: how Findwell's costs grow when a table grows tenfold."""
+
+import itertools
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import click
+import msgspec
+
+from bench import corpus, load
+from bench.contenders import Findwell, groups
+from bench.findwell_server import FindwellServer
+from bench.processes import BenchError, Daemon, disk_bytes, scratch_folder
+from bench.queries import QueryMaker, content_words
+from bench.report import Figures, Target
+from conf.pages import PAGES
+from findwell import Record
+
+GROWTH = 10
+SMALL, LARGE = "1×", f"{GROWTH}×"
+SUB_IDS = 1000
+MEMORY_LIMIT_MB = 1000
+
+INDEXING = "Indexing, seconds for 1,000 records"
+MEDIAN = "Median search, ms"
+SIDS = "Median search by Sids, ms"
+CHANGE = "Changing one record, median ms"
+RANKING = "Setting every PageRank, seconds for 1,000 records"
+MEMORY = "Peak memory without mapped files, MB"
+
+
+def _growth(measure: str, at_most: float) -> Target:
+    title = f"{measure}: {LARGE} against {SMALL}"
+    return Target(title, (measure, LARGE), (measure, SMALL), at_most=at_most)
+
+
+# A scan would take ten times as long, and a rebuild as long as indexing does.
+TARGETS = (
+    _growth(INDEXING, 1.25),
+    _growth(MEDIAN, 4),
+    _growth(SIDS, 4),
+    _growth(CHANGE, 4),
+    Target("Setting PageRank against indexing", (RANKING, LARGE), (INDEXING, LARGE), at_most=0.5),
+    Target("Peak memory in GB", (MEMORY, LARGE), (MEMORY, "Limit"), at_most=1),
+)
+
+
+@dataclass(frozen=True)
+class Collection:
+    """Records by number. The small table holds the first `size`."""
+
+    size: int
+    record: Callable[[int], Record]
+
+
+def copies(pages: list[Record]) -> Collection:
+    """The pages again and again, under other URLs."""
+
+    def record(number: int) -> Record:
+        copy, place = divmod(number, len(pages))
+        url = f"{pages[place]['Url']}?copy={copy}"
+        return pages[place] | {"Id": url, "Url": url}
+
+    return Collection(len(pages), record)
+
+
+def short_records(pages: list[Record], size: int) -> Collection:
+    """A title and two values, cut from all over the pages' text. One value's sub-id is rare."""
+    text = " ".join(page.get("Text", "") for page in pages)
+
+    def record(number: int) -> Record:
+        start = number * 1_000_003 % (len(text) - 300)
+        values = {
+            "note": text[start : start + 80],
+            f"s{number % SUB_IDS}": text[start + 80 : start + 200],
+        }
+        return {
+            "Id": str(number),
+            "Host": pages[number % len(pages)]["Host"],
+            "Language": "en",
+            "Title": text[start + 200 : start + 240],
+            "Text": values,
+        }
+
+    return Collection(size, record)
+
+
+class Growth:
+    """Fills one table, measures it, fills it to ten times the size, and measures it again."""
+
+    def __init__(self, findwell: Findwell, collection: Collection, queries: int) -> None:
+        self.figures = Figures()
+        self._findwell = findwell
+        self._collection = collection
+        self._searcher = findwell.searchers()[0]
+        self._sample = [collection.record(number) for number in range(collection.size)]
+        plain = [_with_last_value(record) for record in self._sample]
+        self._bodies = self._searcher.bodies(QueryMaker(plain).top_ten(queries))
+        self._sid_bodies = list(itertools.islice(self._searches_by_sid(), queries // 10 + 1))
+
+    def run(self) -> None:
+        # Or the small table alone would pay for the JVM's warming up.
+        self._findwell.create(PAGES)
+        self._findwell.load(PAGES, self._sample, len(self._sample))
+        self._findwell.drop(PAGES)
+        self._findwell.create(PAGES)
+        daemon = self._findwell.server.daemon
+        filled, seconds = 0, 0.0
+        for label, size in ((SMALL, len(self._sample)), (LARGE, len(self._sample) * GROWTH)):
+            daemon.wait_until_idle()
+            done = threading.Event()
+            with ThreadPoolExecutor(1) as pool:
+                peak = pool.submit(_peak_memory, daemon, done)
+                try:
+                    added = map(self._collection.record, range(filled, size))
+                    seconds += self._findwell.load(PAGES, added, size)
+                    self.figures.add("Records", label, size)
+                    self.figures.add(INDEXING, label, seconds / size * 1000)
+                    daemon.wait_until_idle()
+                    self._measure(label, size)
+                finally:
+                    done.set()
+            self.figures.add(MEMORY, label, peak.result() / 1e6)
+            filled = size
+        self.figures.add(MEMORY, "Limit", MEMORY_LIMIT_MB)
+
+    def _measure(self, label: str, size: int) -> None:
+        self.figures.add("Disk, MB", label, disk_bytes(self._findwell.server.data) / 1e6)
+        self.figures.add(MEDIAN, label, self._median(self._bodies))
+        if self._sid_bodies:
+            self.figures.add(SIDS, label, self._median(self._sid_bodies))
+        changes = [self._change(number) for number in range(0, size, size // 50 + 1)]
+        self.figures.add(CHANGE, label, statistics.median(changes))
+        self.figures.add(RANKING, label, self._set_ranks(size) / size * 1000)
+
+    def _median(self, bodies: Sequence[bytes]) -> float:
+        load.throughput(self._searcher.endpoint, bodies, seconds=10)
+        return statistics.median(load.latencies(self._searcher.endpoint, bodies))
+
+    def _change(self, number: int) -> float:
+        """Milliseconds until a new `Author` is on disk and searchable."""
+        id = self._collection.record(number)["Id"]
+        started = time.perf_counter()
+        self._findwell.server.client.patch(PAGES, id, {"Author": f"changed at {started}"})
+        return (time.perf_counter() - started) * 1000
+
+    def _set_ranks(self, size: int) -> float:
+        ranks = (
+            {"Id": self._collection.record(number)["Id"], "PageRank": 1 + number % 97 / size}
+            for number in range(size)
+        )
+        seconds = 0.0
+        for batch in groups(ranks, 10_000):
+            started = time.perf_counter()
+            report = self._findwell.server.client.patch_many(PAGES, batch)
+            seconds += time.perf_counter() - started
+            if report.written != len(batch):
+                raise BenchError(f"Findwell refused ranks: {report.errors[:3]}")
+        return seconds
+
+    def _searches_by_sid(self) -> Iterator[bytes]:
+        """A word of a record's last value, in that value's sub-id alone."""
+        for record in self._sample:
+            if not isinstance(record.get("Text"), dict):
+                return
+            sid, text = list(record["Text"].items())[-1]
+            if words := content_words(text):
+                source = {"Name": PAGES, "Fields": [{"Name": "Text", "Sids": [sid]}]}
+                yield msgspec.json.encode({"Sources": [source], "Phrase": words[0], "Limit": 10})
+
+
+def _with_last_value(record: Record) -> Record:
+    text = record.get("Text")
+    return record | {"Text": list(text.values())[-1]} if isinstance(text, dict) else record
+
+
+def _peak_memory(daemon: Daemon, done: threading.Event) -> int:
+    peak = daemon.memory().anonymous
+    while not done.wait(1):
+        peak = max(peak, daemon.memory().anonymous)
+    return peak
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--only", type=click.Choice(["pages", "short"]), help="Run one collection.")
+@click.option("--records", type=click.IntRange(1000), default=1_000_000, help="Short records.")
+@click.option("--queries", type=click.IntRange(5), default=2000)
+@click.option("--every", type=click.IntRange(1), default=1, help="Take only every Nth page.")
+def main(only: str | None, records: int, queries: int, every: int) -> None:
+    """Grows the docs corpus tenfold, and short records to a million. See docs/performance.md."""
+    pages = corpus.records()[::every]
+    collections = {"pages": copies(pages), "short": short_records(pages, records // GROWTH)}
+    for name in [only] if only else collections:
+        with scratch_folder() as folder, FindwellServer(folder) as server:
+            growth = Growth(Findwell(server), collections[name], queries)
+            growth.run()
+        print(f"\nCollection: {name}")
+        growth.figures.print()
+        growth.figures.print_targets(TARGETS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,256 @@
+"""`python -m bench.speed`: Findwell against OpenSearch on the docs corpus, in one run."""
+
+import itertools
+import statistics
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from bench import corpus, load
+from bench.contenders import (
+    BATCH_RECORDS,
+    FINDWELL,
+    HIGHLIGHTING,
+    IMPORT_CLIENTS,
+    OPENSEARCH,
+    Contender,
+    Findwell,
+    OpenSearch,
+    Searcher,
+)
+from bench.findwell_server import FindwellServer
+from bench.opensearch_server import OpenSearchServer
+from bench.processes import disk_bytes, scratch_folder
+from bench.queries import LONG_PAGE, TOP_TEN_KINDS, Query, QueryMaker, long_pages
+from bench.report import Figures, Target, percentile
+from bench.tantivy_reference import TANTIVY, TantivyReference
+from conf.pages import PAGES
+from findwell import Record
+from pylucene.steps import say
+
+Item = TypeVar("Item")
+PARTS = ("start", "search", "kinds", "tantivy", "index", "busy")
+
+RATE = f"Searches a second, {load.CLIENTS} clients"
+MEDIAN = "Median ms, 1 client"
+SLOWEST = "99th percentile ms, 1 client"
+INDEXING = "Records indexed a second"
+MEMORY = "Memory while searching, MB"
+DISK = "Disk, MB"
+START = "Seconds to the first answer"
+IDLE_RATE = "Searches a second before an import"
+BUSY_RATE = "Searches a second during an import"
+
+
+def _versus(measure: str, peer: str = OPENSEARCH, **limit: float) -> Target:
+    return Target(f"{measure}, against {peer}", (measure, FINDWELL), (measure, peer), **limit)
+
+
+TARGETS = (
+    _versus(RATE, HIGHLIGHTING, at_least=25),
+    _versus(RATE, at_least=1),
+    _versus(SLOWEST, at_most=1),
+    _versus(INDEXING, at_least=1),
+    _versus(MEMORY, at_most=0.5),
+    _versus(DISK, at_most=1.1),
+    _versus(START, at_most=0.2),
+    Target(f"{BUSY_RATE}, against idle", (BUSY_RATE, FINDWELL), (IDLE_RATE, FINDWELL), 1 / 3),
+)
+
+
+@dataclass
+class Comparison:
+    """The measurements. Both servers stay up, and only one works at a time."""
+
+    findwell: Findwell
+    contenders: list[Contender]
+    records: list[Record]
+    queries: list[Query]
+    runs: int
+    seconds: int
+    figures: Figures = field(default_factory=Figures)
+
+    def fill(self) -> None:
+        for contender in self.contenders:
+            rate = self._index(contender, PAGES)
+            self.figures.add(f"{INDEXING}, just started", contender.name, rate)
+            if isinstance(contender, OpenSearch):
+                # Or its transaction log would count as disk.
+                contender.server.call("POST", "/_flush")
+            contender.server.stop()
+            self.figures.add(DISK, contender.name, disk_bytes(contender.server.data) / 1e6)
+            contender.server.start()
+        self._settle()
+
+    def starts(self) -> None:
+        for contender in self._alternating(self.contenders):
+            searcher = contender.searchers()[0]
+            contender.server.stop()
+            started = time.perf_counter()
+            contender.server.start()
+            load.latencies(searcher.endpoint, searcher.bodies(self.queries[:1]))
+            self.figures.add(START, contender.name, time.perf_counter() - started)
+            self._settle()
+
+    def warm_up(self, seconds: int) -> None:
+        for searcher in self._searchers():
+            say(f"warming up {searcher.name}")
+            self._rate(searcher, self.queries, seconds)
+        self._settle()
+
+    def searches(self) -> None:
+        owners = [(each, searcher) for each in self.contenders for searcher in each.searchers()]
+        for contender, searcher in self._alternating(owners):
+            times = load.latencies(searcher.endpoint, searcher.bodies(self.queries))
+            # Long enough to go through all the queries, if two cores halve the time.
+            seconds = max(self.seconds, round(sum(times) / 2000))
+            self.figures.add(RATE, searcher.name, self._rate(searcher, self.queries, seconds))
+            self.figures.add(MEMORY, searcher.name, contender.server.daemon.memory().total / 1e6)
+            self._add_latencies(searcher.name, times)
+
+    def kinds(self) -> None:
+        long = long_pages(self.queries)
+        for searcher in self._alternating(self._searchers()):
+            times = load.latencies(searcher.endpoint, searcher.bodies(long))
+            self.figures.add(f"{MEDIAN}: {LONG_PAGE}", searcher.name, statistics.median(times))
+            for kind in (*TOP_TEN_KINDS, LONG_PAGE):
+                queries = [query for query in self.queries + long if query.kind == kind]
+                rate = self._rate(searcher, queries, max(1, self.seconds // 2))
+                self.figures.add(f"{RATE}: {kind}", searcher.name, rate)
+
+    def tantivy(self, folder: Path) -> None:
+        reference = TantivyReference(folder, self.records)
+        reference.latencies(self.queries)
+        for _ in range(self.runs):
+            self._add_latencies(TANTIVY, reference.latencies(self.queries))
+            times = reference.latencies(long_pages(self.queries))
+            self.figures.add(f"{MEDIAN}: {LONG_PAGE}", TANTIVY, statistics.median(times))
+
+    def indexing(self) -> None:
+        for contender in self.contenders:
+            say(f"warming up {contender.name}'s indexing")
+            self._index(contender, "Imported")
+            contender.drop("Imported")
+        for contender in self._alternating(self.contenders):
+            self._settle()
+            self.figures.add(INDEXING, contender.name, self._index(contender, "Imported"))
+            contender.drop("Imported")
+
+    def searches_during_import(self) -> None:
+        """Writes the corpus again and again into the table that is being searched."""
+        searcher = self.findwell.searchers()[0]
+        for _ in range(self.runs):
+            self._settle()
+            self.figures.add(IDLE_RATE, FINDWELL, self._rate(searcher, self.queries, self.seconds))
+            done = threading.Event()
+            starts = itertools.cycle(range(0, len(self.records), BATCH_RECORDS))
+            with ThreadPoolExecutor(IMPORT_CLIENTS) as pool:
+                imports = [pool.submit(self._import, starts, done) for _ in range(IMPORT_CLIENTS)]
+                try:
+                    rate = self._rate(searcher, self.queries, self.seconds)
+                    memory = self.findwell.server.daemon.memory().total
+                finally:
+                    done.set()
+            written = sum(future.result() for future in imports)
+            self.figures.add(BUSY_RATE, FINDWELL, rate)
+            self.figures.add(f"{INDEXING} meanwhile", FINDWELL, written / self.seconds)
+            self.figures.add("Memory meanwhile, MB", FINDWELL, memory / 1e6)
+
+    def _import(self, starts: Iterator[int], done: threading.Event) -> int:
+        """Counts the records that were answered before `done`."""
+        written = 0
+        while True:
+            start = next(starts)
+            batch = self.records[start : start + BATCH_RECORDS]
+            self.findwell.write(PAGES, batch)
+            if done.is_set():
+                return written
+            written += len(batch)
+
+    def _index(self, contender: Contender, table: str) -> float:
+        contender.create(table)
+        seconds = contender.load(table, self.records, len(self.records))
+        self._settle()
+        return len(self.records) / seconds
+
+    def _rate(self, searcher: Searcher, queries: Sequence[Query], seconds: int) -> float:
+        return load.throughput(searcher.endpoint, searcher.bodies(queries), seconds)
+
+    def _add_latencies(self, name: str, times: list[float]) -> None:
+        self.figures.add(SLOWEST, name, percentile(times, 99))
+        self.figures.add(MEDIAN, name, statistics.median(times))
+        timed = list(zip(self.queries, times, strict=True))
+        for kind in TOP_TEN_KINDS:
+            median = statistics.median(ms for query, ms in timed if query.kind == kind)
+            self.figures.add(f"{MEDIAN}: {kind}", name, median)
+
+    def _searchers(self) -> list[Searcher]:
+        return [searcher for contender in self.contenders for searcher in contender.searchers()]
+
+    def _alternating(self, items: list[Item]) -> Iterator[Item]:
+        """The items once for each run, in the opposite order every other time."""
+        for run in range(self.runs):
+            yield from reversed(items) if run % 2 else items
+
+    def _settle(self) -> None:
+        for contender in self.contenders:
+            contender.server.daemon.wait_until_idle()
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--only", type=click.Choice(PARTS), multiple=True, help="A part to run; repeatable.")
+@click.option("--runs", type=click.IntRange(1), default=3)
+@click.option("--seconds", type=click.IntRange(1), default=10, help="Of each throughput run.")
+@click.option("--warm-up", type=click.IntRange(1), default=45, help="Seconds for each searcher.")
+@click.option("--queries", type=click.IntRange(len(TOP_TEN_KINDS)), default=2000)
+@click.option("--every", type=click.IntRange(1), default=1, help="Take only every Nth page.")
+@click.option("--peer/--no-peer", default=True, help="Whether to run OpenSearch.")
+def main(
+    only: tuple[str, ...],
+    runs: int,
+    seconds: int,
+    warm_up: int,
+    queries: int,
+    every: int,
+    peer: bool,
+) -> None:
+    """Measures Findwell against OpenSearch on the docs corpus. See docs/performance.md."""
+    parts = set(only or PARTS)
+    records = corpus.records()[::every]
+    drawn = QueryMaker(records).top_ten(queries)
+    with scratch_folder() as folder, ExitStack() as servers:
+        findwell = Findwell(servers.enter_context(FindwellServer(folder / "findwell")))
+        contenders: list[Contender] = [findwell]
+        if peer:
+            contenders.append(OpenSearch(servers.enter_context(OpenSearchServer(folder / "peer"))))
+        comparison = Comparison(findwell, contenders, records, drawn, runs, seconds)
+        comparison.fill()
+        if "start" in parts:
+            comparison.starts()
+        if parts & {"search", "kinds", "busy"}:
+            comparison.warm_up(warm_up)
+        later = {
+            "search": comparison.searches,
+            "kinds": comparison.kinds,
+            "tantivy": lambda: comparison.tantivy(folder / "tantivy"),
+            "index": comparison.indexing,
+            "busy": comparison.searches_during_import,
+        }
+        for part, measure in later.items():
+            if part in parts:
+                measure()
+    megabytes = sum(len(record.get("Text", "").encode()) for record in records) / 1e6
+    print(f"{len(records):,} pages, {megabytes:.0f} MB of text, {queries:,} queries, {runs} runs.")
+    comparison.figures.print()
+    comparison.figures.print_targets(TARGETS)
+
+
+if __name__ == "__main__":
+    main()
