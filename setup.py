@@ -1,9 +1,11 @@
 """Adds the `lucene` package and Tika's jars to the build. The metadata is in setup.cfg."""
 
+import shutil
 import sys
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build import build
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError
 
@@ -14,6 +16,13 @@ from pylucene.build import ROOT, build_into
 from pylucene.steps import BuildError
 
 PACKAGES = ["findwell", "conf", "engine", "crawler", "webapp", "cli"]
+
+
+class CleanBuild(build):
+    def run(self) -> None:
+        # Or files deleted from the checkout since the last build would stay in the wheel.
+        shutil.rmtree(self.build_lib, ignore_errors=True)
+        super().run()
 
 
 class BuildPyLucene(build_ext):
@@ -29,5 +38,5 @@ setup(
     packages=["lucene", *find_packages(include=[*PACKAGES, *(f"{p}.*" for p in PACKAGES)])],
     package_dir={"lucene": "pylucene/lucene"},
     ext_modules=[Extension("lucene._lucene", sources=[])],
-    cmdclass={"build_ext": BuildPyLucene},
+    cmdclass={"build": CleanBuild, "build_ext": BuildPyLucene},
 )
