@@ -8,6 +8,8 @@ from typing import Any
 
 from conf.settings import Settings, SettingsError
 
+EXTRACTORS, ENRICHERS = "findwell.extractors", "findwell.enrichers"
+
 
 def load_plugins(
     settings: Settings, group: str, named: Mapping[str, str]
@@ -19,9 +21,22 @@ def load_plugins(
             raise SettingsError(f"plugins.path names {folder}, which is not a folder.")
         if str(folder) not in sys.path:
             sys.path.append(str(folder))  # last, so that a plug-in's file hides no library
+    return {name: _load(name, target) for name, target in plugin_targets(group, named).items()}
+
+
+def plugin_targets(group: str, named: Mapping[str, str]) -> dict[str, str]:
+    """Where each plug-in is, without importing it."""
     installed = entry_points(group=group)
-    targets = {point.name: f"{point.module}:{point.attr or ''}" for point in installed}
-    return {name: _load(name, target) for name, target in (targets | dict(named)).items()}
+    return {point.name: f"{point.module}:{point.attr or ''}" for point in installed} | dict(named)
+
+
+def processor_targets(settings: Settings) -> list[dict[str, str]]:
+    """The extractors, then the enrichers."""
+    plugins = settings.plugins
+    return [
+        plugin_targets(EXTRACTORS, plugins.extractors),
+        plugin_targets(ENRICHERS, plugins.enrichers),
+    ]
 
 
 def _load(name: str, target: str) -> Callable[..., Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from conf.plugins import load_plugins
+from conf.plugins import ENRICHERS, EXTRACTORS, load_plugins
 from conf.settings import Settings, SettingsError
 from crawler.documents.problems import Note, Problem, UnreadableError
 from findwell import Enricher, Extractor, File, Record
@@ -16,7 +16,7 @@ _RESERVED = ("Id", "Stamp", "Url", "Seed", "ContentHash")
 
 class Processors:
     def __init__(self, settings: Settings) -> None:
-        extractors = load_plugins(settings, "findwell.extractors", settings.plugins.extractors)
+        extractors = load_plugins(settings, EXTRACTORS, settings.plugins.extractors)
         for name in extractors:
             if "/" not in name and not name.startswith("."):
                 raise SettingsError(
@@ -27,30 +27,28 @@ class Processors:
             name.lower(): extractor for name, extractor in extractors.items()
         }
         self._enrichers: dict[str, Enricher] = load_plugins(
-            settings, "findwell.enrichers", settings.plugins.enrichers
+            settings, ENRICHERS, settings.plugins.enrichers
         )
-
-    def describe(self) -> list[str]:
-        """Which function has which job."""
-        plugins: dict[str, Callable[..., Any]] = {**self._extractors, **self._enrichers}
-        return sorted(
-            f"{name}={plugin.__module__}.{getattr(plugin, '__qualname__', '')}"
-            for name, plugin in plugins.items()
-        )
+        self.has_enrichers = bool(self._enrichers)
+        self.has_extractors = bool(self._extractors)
 
     def may_extract(self, name: str) -> bool:
         """Whether it is worth finding out the type of a file with this name."""
         return any("/" in key or name.lower().endswith(key) for key in self._extractors)
 
+    def extractor_for(self, name: str, media_type: str) -> str | None:
+        """The most specific one's name: by extension, then by type, then by family."""
+        extensions = [key for key in self._extractors if name.lower().endswith(key)]
+        family = f"{media_type.partition('/')[0]}/*"
+        keys = (*sorted(extensions, key=len, reverse=True), media_type.lower(), family)
+        return next((key for key in keys if key in self._extractors), None)
+
     def extract(self, file: File) -> Record | None:
         """The fields that the user's extractor finds, or None if the file has no extractor."""
-        extensions = [key for key in self._extractors if file.name.lower().endswith(key)]
-        family = f"{file.media_type.partition('/')[0]}/*"
-        for key in (*sorted(extensions, key=len, reverse=True), file.media_type.lower(), family):
-            if key in self._extractors:
-                found = _run(f"the extractor {key}", self._extractors[key], file)
-                return {name: value for name, value in found.items() if value is not None}
-        return None
+        if not (key := self.extractor_for(file.name, file.media_type)):
+            return None
+        found = _run(f"the extractor {key}", self._extractors[key], file)
+        return {name: value for name, value in found.items() if value is not None}
 
     def enrich(self, record: Record) -> list[Note]:
         """Change the record in place."""

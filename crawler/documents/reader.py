@@ -8,6 +8,8 @@ import shutil
 import zipfile
 from dataclasses import dataclass, field
 
+from w3lib.encoding import http_content_type_encoding
+
 from conf.extraction import ExtractionRules
 from conf.logins import MissingSecretError, reveal
 from conf.settings import Settings, SettingsError
@@ -19,6 +21,8 @@ from crawler.extraction import Document, extract_html, extract_plain
 from findwell import File, Record
 
 _HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<!doctype\s+html|<html[\s>])", re.IGNORECASE)
+_TEXTUAL_FORMAT = re.compile(rb"\s*(%PDF-|\{\\rtf|<\?xml)")
+_UTF_8 = "text/plain; charset=utf-8"
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _PDF_TAIL_BYTES = 1 << 16
 
@@ -44,7 +48,8 @@ class DocumentReader:
         except MissingSecretError as error:
             raise SettingsError(str(error)) from None
         self._has_ocr = documents.ocr and bool(documents.tika_url or shutil.which("tesseract"))
-        limits = (settings.crawl.download_mb, settings.crawl.text_characters)
+        self._most_mb = settings.crawl.download_mb
+        limits = (self._most_mb, settings.crawl.text_characters)
         # Changes with whatever might let a file that had a problem be read now. It is too short
         # to give away the passwords.
         self.abilities = hashlib.sha256(
@@ -62,28 +67,35 @@ class DocumentReader:
         """`content_type` is a web server's claim, of which only the charset is believed."""
         if not content:
             return self.unread(name, Note(Problem.EMPTY, "it has no bytes"))
-        media_type = "text/html" if _HTML_START.match(content) else ""
+        media_type = _evident_type(content, name, content_type)
         try:
             if self.processors.may_extract(name):
-                media_type = media_type or self._tika.detect(content, name)
-                file = File(url=url, name=name, media_type=media_type, content=content)
+                sniffed = media_type or self._tika.detect(content, name)
+                file = File(url=url, name=name, media_type=sniffed, content=content)
                 if (fields := self.processors.extract(file)) is not None:
-                    return _named(Reading({"MimeType": media_type} | fields), name)
-            is_html = media_type in _HTML_TYPES
-            reading = Reading({"MimeType": media_type}) if is_html else self._parse(content, name)
+                    return _named(Reading({"MimeType": sniffed} | fields), name)
+            reading = (
+                Reading({"MimeType": media_type}) if media_type else self._parse(content, name)
+            )
         except UnreadableError as error:
             return self.unread(name, error.note, media_type)
-        media_type = reading.fields.get("MimeType", "")
-        if media_type in _HTML_TYPES:
+        found_type = reading.fields.get("MimeType", "")
+        if found_type in _HTML_TYPES:
             page = extract_html(content, url, content_type, rules or ExtractionRules())
             reading = Reading({"MimeType": "text/html"} | page.fields, page=page)
-        elif media_type.startswith("text/") and "charset=" in content_type.lower():
+        elif found_type.startswith("text/") and _charset_fits(content, content_type):
             reading.fields |= extract_plain(content, url, content_type).fields
+        elif media_type:
+            reading.fields |= extract_plain(content, url, _UTF_8).fields
         return _named(reading, name)
 
     def unread(self, name: str, note: Note, media_type: str = "") -> Reading:
         """For a file that can be found only by its name."""
         return _named(Reading({"MimeType": media_type}, [note]), name)
+
+    def too_large(self, name: str) -> Reading:
+        detail = f"more than {self._most_mb} MB (crawl.download_mb)"
+        return self.unread(name, Note(Problem.TOO_LARGE, detail))
 
     def close(self) -> None:
         self._tika.close()
@@ -121,6 +133,28 @@ class DocumentReader:
                 return parts
             obstacle = f"OCR failed: {damage[0]}" if damage else "Tika has no Tesseract"
         raise UnreadableError(Problem.NEEDS_OCR, obstacle)
+
+
+def _evident_type(content: bytes, name: str, content_type: str) -> str:
+    """Pages and plain UTF-8 are most of many crawls, and need no Java process."""
+    if _HTML_START.match(content):
+        return "text/html"
+    is_called_plain = name.lower().endswith(".txt") or (
+        "." not in name and content_type.lower().startswith("text/plain")
+    )
+    is_plain = is_called_plain and not _TEXTUAL_FORMAT.match(content) and b"\0" not in content
+    return "text/plain" if is_plain and _charset_fits(content, _UTF_8) else ""
+
+
+def _charset_fits(content: bytes, content_type: str) -> bool:
+    """Servers commonly claim one charset for every file that they have."""
+    if not (charset := http_content_type_encoding(content_type)):
+        return False
+    try:
+        content.decode(charset)
+    except (UnicodeError, LookupError):
+        return False
+    return True
 
 
 def _named(reading: Reading, name: str) -> Reading:

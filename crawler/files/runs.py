@@ -1,0 +1,102 @@
+"""Takes the runs of folder seeds from start to finish."""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+
+from conf.data_folder import DataFolder
+from conf.settings import Settings, SettingsError
+from crawler import urls
+from crawler.documents import DocumentReader
+from crawler.files.intake import Intake
+from crawler.files.locations import FILE, local_folder, open_store
+from crawler.files.reading import FileReader
+from crawler.files.stores import StoreLostError
+from crawler.files.survey import Survey
+from crawler.finishing import send_removals
+from crawler.indexing import Indexer
+from crawler.logins import LoginRefusedError
+from crawler.state import pages
+from crawler.state.database import Database
+from crawler.state.runs import Run, unfinished_runs
+from crawler.state.seeds import Seed, Seeds
+from findwell import FindwellError, Record
+
+_LOCK_POLL_SECONDS = 0.2
+
+
+def crawl_folders(
+    settings: Settings, run_ids: Sequence[int]
+) -> Generator[list[Record], None, None]:
+    """Yields the records that the server took, and often enough for the caller to stop."""
+    with Database(settings) as database:
+        try:
+            with closing(DocumentReader(settings)) as documents:
+                yield from _Crawl(settings, database, documents).work(run_ids)
+        except (FindwellError, SettingsError) as error:
+            for run in unfinished_runs(database, run_ids):  # they stay open, to be resumed
+                database.update("runs", run.id, problem=str(error))
+
+
+class _Crawl:
+    def __init__(self, settings: Settings, database: Database, documents: DocumentReader) -> None:
+        self._settings, self._database, self._documents = settings, database, documents
+        self._indexer = Indexer(settings)
+        self._seeds = Seeds(database, settings)
+        self._refusals: dict[str, LoginRefusedError] = {}
+
+    def work(self, run_ids: Sequence[int]) -> Iterator[list[Record]]:
+        """A seed inside another goes first, so that it takes over its files without a gap."""
+        runs = unfinished_runs(self._database, run_ids)
+        for run in sorted(runs, key=lambda run: -len(self._seeds[run.seed_id].url)):
+            while not (lock := DataFolder(self._settings.data).lock(f"folder-{run.seed_id}")):
+                time.sleep(_LOCK_POLL_SECONDS)
+                yield []
+            with lock:
+                if unfinished_runs(self._database, [run.id]):
+                    yield from self._run(run, self._seeds[run.seed_id])
+
+    def _run(self, run: Run, seed: Seed) -> Iterator[list[Record]]:
+        crawl = self._settings.crawl
+        start = pages.ensure_url(self._database, seed.url, seed.id)
+        due_at = pages.load_url(self._database, start)["due_at"] or 0
+        problem = None
+        if due_at <= run.due_by:
+            try:
+                yield from self._check(run, seed)
+                problem = self._tika_problem(run)
+            except (StoreLostError, LoginRefusedError) as error:
+                problem = f"Could not crawl {seed.url}: {error}"
+            interval = crawl.shortest_interval_days * pages.DAY
+            due_at = pages.retry_time(0, crawl) if problem else time.time() + interval
+        with self._database.transaction():
+            self._database.update("urls", start, kind=FILE, depth=0, due_at=due_at)
+            self._database.update("seeds", seed.id, swept_profile=seed.profile)
+            self._database.run("DELETE FROM queue WHERE run_id = ?", run.id)
+            self._database.update("runs", run.id, finished_at=time.time(), problem=problem)
+
+    def _check(self, run: Run, seed: Seed) -> Iterator[list[Record]]:
+        folder = local_folder(seed.url)
+        if folder and folder.is_relative_to(self._settings.data.resolve()):
+            raise StoreLostError("It is Findwell's own data folder.")
+        host = urls.authority_of(seed.url)
+        if host in self._refusals:  # each of its shares would cost one more wrong password
+            raise self._refusals[host]
+        with closing(open_store(seed.url, self._settings)) as store:
+            reader = FileReader(self._settings, seed, store, self._documents, self._indexer)
+            survey = Survey(self._settings, self._database, self._seeds, run, store)
+            try:
+                for _ in survey.queue_changes(self._indexer, reader.profile):
+                    yield []
+            except LoginRefusedError as error:
+                self._refusals[host] = error
+                raise
+            intake = Intake(self._database, self._indexer, run, reader)
+            yield from intake.work(self._settings.documents.workers)
+        survey.withdraw_gone()
+        send_removals(self._database, self._indexer)
+
+    def _tika_problem(self, run: Run) -> str | None:
+        query = "SELECT detail FROM urls WHERE judged_run = ? AND reason = 'no_tika' LIMIT 1"
+        detail = self._database.value(query, run.id)
+        return detail and f"{detail} The next crawl reads the files that were left."

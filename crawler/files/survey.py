@@ -1,0 +1,167 @@
+"""Holds a folder's listing against the crawl state and the server."""
+
+import contextlib
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
+
+from conf.settings import Settings
+from crawler import urls
+from crawler.files.disk import identity_of
+from crawler.files.locations import FILE, escape, is_file_url, path_in
+from crawler.files.stores import Store, StoreLostError
+from crawler.files.walk import Found, Passed, Walk
+from crawler.indexing import Indexer
+from crawler.state import pages
+from crawler.state.database import Database, Row, marks
+from crawler.state.runs import Run
+from crawler.state.seeds import Seeds
+
+_AT_ONCE = 1000
+
+
+class Survey:
+    """In a file's row, `etag` is what the listing last said of it. `profile` is how that version
+    was read, and is missing until its record is on the server.
+    """
+
+    def __init__(
+        self, settings: Settings, database: Database, seeds: Seeds, run: Run, store: Store
+    ) -> None:
+        self._database, self._seeds, self._run = database, seeds, run
+        self._seed = seed = seeds[run.seed_id]
+        self._has_rivals = any(
+            is_file_url(other.url) and other.url.startswith(seed.url) and other is not seed
+            for other in seeds
+        )
+        own_files = _own_files(settings)
+        self._walk = Walk(store, settings.files, self._admits, own_files, seed.options.depth)
+        self._is_whole = True
+
+    def queue_changes(self, indexer: Indexer, profile: str) -> Iterator[None]:
+        """Yields after each batch, so that the caller can stop."""
+        with self._database.transaction():
+            self._database.run("DELETE FROM queue WHERE run_id = ?", self._run.id)
+            self._database.update("runs", self._run.id, visited=0)
+            # An earlier attempt at this run may have seen files that are gone by now.
+            self._database.run("UPDATE urls SET judged_run = 0 WHERE judged_run = ?", self._run.id)
+        walked = self._within_budget()
+        while batch := list(itertools.islice(walked, _AT_ONCE)):
+            found = {self._url(each.path): each for each in batch if isinstance(each, Found)}
+            known = self._rows(list(found))
+            held = indexer.hashes(
+                [row["record_id"] for row in known.values() if row["record_hash"]]
+            )
+            with self._database.transaction():
+                self._compare(found, known, held, profile)
+                for each in batch:
+                    if isinstance(each, Passed):
+                        self._pass_over(each)
+            yield
+        if self._walk.is_empty and self._has_records():
+            raise StoreLostError("The folder is empty, as if it were not mounted.")
+
+    def withdraw_gone(self) -> None:
+        """Files that were gone at the run before are forgotten altogether."""
+        unseen = "FROM urls WHERE seed_id + 0 = ? AND kind = ? AND judged_run <> ? AND url <> ?"
+        which = (self._seed.id, FILE, self._run.id, self._seed.url)
+        after = 0
+        query = f"SELECT * {unseen} AND id > ? ORDER BY id LIMIT {_AT_ONCE}"
+        while self._is_whole and (batch := self._database.rows(query, *which, after)):
+            after = batch[-1]["id"]
+            with self._database.transaction():
+                for row in batch:
+                    self._settle_absence(row)
+
+    def _settle_absence(self, row: Row) -> None:
+        path = path_in(self._seed.url, row["url"])
+        if row["record_id"] is None:
+            self._database.run("DELETE FROM urls WHERE id = ?", row["id"])
+            return
+        reason = "not_listed"
+        if self._walk.proves_gone(path, int(row["etag"].partition(":")[0])):
+            pages.withdraw_record(self._database, row, self._run.id)
+            reason = "vanished" if self._admits(path) else "out_of_scope"
+        self._database.update("urls", row["id"], reason=reason, detail="", judged_run=self._run.id)
+
+    def _within_budget(self) -> Iterator[Found | Passed]:
+        room = self._seed.options.pages
+        for each in self._walk:
+            if room is not None and isinstance(each, Found) and (room := room - 1) < 0:
+                self._is_whole = False
+                yield Passed(each.path, "over_budget", "and all after it")
+                return
+            yield each
+
+    def _rows(self, wanted: Sequence[str]) -> dict[str, Row]:
+        rows = self._database.rows(
+            "SELECT url, id, etag, profile, record_id, record_hash, "
+            "EXISTS (SELECT 1 FROM notes WHERE url_id = id) AS has_notes "
+            f"FROM urls WHERE url IN {marks(wanted)}",
+            *wanted,
+        )
+        return {row["url"]: row for row in rows}
+
+    def _compare(
+        self, found: dict[str, Found], known: dict[str, Row], held: dict[str, str], profile: str
+    ) -> None:
+        unchanged = []
+        for url, file in found.items():
+            row, etag = known.get(url), f"{file.mount}:{file.entry.version}"
+            is_held = row is not None and held.get(row["record_id"], "") == row["record_hash"]
+            if row and is_held and row["etag"] == etag and self._was_read_alike(row, profile):
+                unchanged.append(row["id"])
+            else:
+                self._queue(url, etag, is_held=is_held)
+        self._database.run(
+            "UPDATE urls SET reason = 'unchanged', detail = '', judged_run = ? "
+            f"WHERE id IN {marks(unchanged)}",
+            *(self._run.id, *unchanged),
+        )
+        visited = "UPDATE runs SET visited = visited + ? WHERE id = ?"
+        self._database.run(visited, len(unchanged), self._run.id)
+
+    def _was_read_alike(self, row: Row, profile: str) -> bool:
+        """Other limits, passwords or OCR matter only to a file that had a problem."""
+        needed = profile if row["has_notes"] else self._seed.profile
+        return bool(row["profile"] and row["profile"].startswith(needed))
+
+    def _queue(self, url: str, etag: str, *, is_held: bool) -> None:
+        id = pages.ensure_url(self._database, url, self._seed.id)
+        forgotten = {} if is_held else {"record_hash": None}
+        columns = {"kind": FILE, "seed_id": self._seed.id, "etag": etag, "profile": None}
+        self._database.update("urls", id, **columns, **forgotten)
+        self._database.run(
+            "INSERT INTO queue (url_id, run_id, origin, priority) VALUES (?, ?, ?, 0) "
+            "ON CONFLICT (url_id) DO UPDATE SET run_id = excluded.run_id",
+            *(id, self._run.id, urls.origin_of(url)),
+        )
+
+    def _pass_over(self, passed: Passed) -> None:
+        id = pages.ensure_url(self._database, self._url(passed.path), self._seed.id)
+        if passed.reason == "link":  # it may have taken a file's place
+            pages.withdraw_record(self._database, pages.load_url(self._database, id), self._run.id)
+        verdict = {"reason": passed.reason, "detail": passed.detail, "judged_run": self._run.id}
+        self._database.update("urls", id, kind=FILE, **verdict)
+
+    def _admits(self, path: str) -> bool:
+        options = self._seed.options
+        if not (options.exclude or options.include or self._has_rivals):
+            return True
+        if path.endswith("/"):
+            return not self._seed.scope.exclusion(self._url(path))
+        owner = self._seeds.owner(self._url(path))
+        return owner is not None and owner.id == self._seed.id
+
+    def _url(self, path: str) -> str:
+        return self._seed.url + escape(path)
+
+    def _has_records(self) -> bool:
+        query = "SELECT 1 FROM urls WHERE seed_id = ? AND record_id IS NOT NULL LIMIT 1"
+        return bool(self._database.row(query, self._seed.id))
+
+
+def _own_files(settings: Settings) -> Iterator[Hashable]:
+    """These hold keys and passwords, and may well lie inside a seed."""
+    for path in filter(None, (settings.data, settings.file)):
+        with contextlib.suppress(OSError):
+            yield identity_of(path.stat())

@@ -1,0 +1,27 @@
+"""Finds the Tika workers that a test's own processes have started."""
+
+import contextlib
+from pathlib import Path
+
+
+def descendants(pid):
+    with contextlib.suppress(OSError):
+        for listing in list(Path(f"/proc/{pid}/task").glob("*/children")):
+            for child in map(int, listing.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
+def _command(pid):
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_bytes()
+    except OSError:
+        return b""
+
+
+def tika_workers(ancestor):
+    return [pid for pid in descendants(ancestor) if b"TikaWorker" in _command(pid)]
+
+
+def is_running(pid):
+    return bool(_command(pid))

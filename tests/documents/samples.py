@@ -1,0 +1,70 @@
+"""Small files of several formats, made on the spot."""
+
+import io
+import zipfile
+from email.message import EmailMessage
+from urllib.parse import unquote
+
+
+def write(folder, files):
+    """Returns the folder."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def found(client, phrase):
+    """The decoded file names of the hits."""
+    return sorted(unquote(hit.id.rpartition("/")[2]) for hit in client.search(phrase).hits)
+
+
+def pdf(text, **info):
+    """One page. `info` holds entries such as Title="..."."""
+    stream = f"BT /F1 48 Tf 60 700 Td ({text}) Tj ET" if text else ""
+    font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R /Lang (de-CH) >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R "
+        f"/Resources << /Font << /F1 {font} >> >> >>",
+        f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+        f"<< {' '.join(f'/{key} ({value})' for key, value in info.items())} >>",
+    ]
+    body, index = "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        index += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    trailer = f"trailer\n<< /Size 6 /Root 1 0 R /Info 5 0 R >>\nstartxref\n{len(body)}\n%%EOF\n"
+    return (body + index + trailer).encode()
+
+
+def archive(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, content in files.items():
+            zipped.writestr(name, content)
+    return buffer.getvalue()
+
+
+def bomb():
+    """A few kilobytes that expand to ten terabytes."""
+    content = archive({"zeros": bytes(10 << 20)})
+    for _ in range(6):
+        content = archive({f"{number}.zip": content for number in range(10)})
+    return content
+
+
+def slow_archive():
+    """Takes Tika many seconds, since each entry's type must be found."""
+    return archive({f"{number}.txt": "x" for number in range(9000)})
+
+
+def mail(subject, body, attachments):
+    message = EmailMessage()
+    message["From"], message["Subject"] = "desk@bluefin.example", subject
+    message["Date"] = "Tue, 04 Mar 2031 09:30:00 +0100"
+    message.set_content(body)
+    for name, content in attachments.items():
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    return bytes(message)
