@@ -27,7 +27,8 @@ MAIN_REGIONS = (
     "//body/*[not(@class='navheader' or @class='navfooter' or @class='nosearch' or @id='banner'"
     " or @id='title' or contains(@class, 'docnav'))]",  # PostgreSQL, SQLite, the Handbook
 )
-PROSE = ".//text()[not(ancestor::script or ancestor::style or ancestor::select or ancestor::nav)]"
+NOT_PROSE = ("script", "style", "title", "select", "nav", "footer")
+PROSE = f".//text()[not({' or '.join(f'ancestor::{tag}' for tag in NOT_PROSE)})]"
 WORD = re.compile(r"\w+")
 folder_argument = click.argument("folder", type=click.Path(exists=True, path_type=Path))
 every_option = click.option("--every", default=1, help="Take every Nth page.")

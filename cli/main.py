@@ -12,6 +12,9 @@ COMMANDS = {
     "serve": "cli.serve:serve",
     "crawl": "cli.crawl:crawl",
     "search": "cli.search:search",
+    "import": "cli.transfer.importing:import_file",
+    "export": "cli.transfer.exporting:export_table",
+    "rank": "cli.rank:rank",
 }
 
 

@@ -20,6 +20,8 @@ from crawler.extraction.outline import HEADING_TAGS, Block, Outline
 _SENTENCE = 70
 _PARAGRAPH = 400
 _TEASER = 600
+# Chinese, Japanese and Korean say as much in half the characters.
+_DENSE_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _WORD = re.compile(r"\w+")
 _BOXES = frozenset({"div", "ul", "ol", "section", "article", "aside", "table", "td", "main"})
 
@@ -52,11 +54,17 @@ class _Page:
         self.kept = bytearray(b"\1" * len(self._lines))
         self._title_words = set(_WORD.findall(title.lower()))
         hints = [(b, found) for b in self._blocks if (found := hint(b, self._lines[b.start]))]
-        self._hinted = [(block, found) for block, found in hints if found is not Hint.TEXT]
         is_text = _coverage((b for b, found in hints if found is Hint.TEXT), len(self._lines))
+        self._hinted = [
+            (block, found)
+            for block, found in hints
+            if not (is_text[block.start] and is_text[block.end - 1])
+        ]
         self._linked_parts = [0 if is_text[i] else part for i, part in enumerate(outline.linked)]
         self._headings = [block for block in self._blocks if block.tag in HEADING_TAGS]
         self._main = next(filter(_is_main, self._blocks), None)
+        forms = {block.start for block in self._blocks if block.tag == "form"}
+        self._form_starts = _Sums(index in forms for index in range(len(self._lines)))
         self._measure()
 
     def cut_frames(self) -> None:
@@ -86,17 +94,19 @@ class _Page:
         prose = self._prose[block]
         if self._holds_the_text(block) or prose > self._prose.total / 3:
             return False
-        if found >= Hint.WIDGET and (prose < _PARAGRAPH or _apart(block, core)):
+        if found >= Hint.WIDGET:
+            return prose < _PARAGRAPH or _apart(block, core) or self._form_starts[block] > 0
+        if block.tag == "form" and _apart(block, core):
             return True
-        if self._is_outside(block, core):
-            return True
-        return self._is_only_links(block)
+        return self._is_outside(block, core) or self._is_only_links(block)
 
     def _cut_teasers(self, core: Block) -> None:
         teasers = list(self._teasers())
         in_teaser = _coverage(teasers, len(self._lines))
         own_prose = _Sums(prose * (not in_teaser[i]) for i, prose in enumerate(self._prose_parts))
-        around = [t for t in teasers if _apart(t, core) or not own_prose.after(t, core)]
+        # A closing notice may follow them, but not the bulk of the text.
+        closing = min(_PARAGRAPH, own_prose[core] / 10)
+        around = [t for t in teasers if _apart(t, core) or own_prose.after(t, core) < closing]
         # Teasers come in rows. On a page that is mostly teasers, they are the content.
         if len(around) > 1 and 2 * own_prose[core] > self._prose[core]:
             for teaser in around:
@@ -158,7 +168,10 @@ class _Page:
     def _measure(self) -> None:
         """Take stock of what is left."""
         lengths = [len(line) * keep for line, keep in zip(self._lines, self.kept, strict=True)]
-        own = map(int.__sub__, lengths, self._linked_parts)
+        own = (
+            (length - linked) * (2 if not line.isascii() and _DENSE_SCRIPT.search(line) else 1)
+            for line, length, linked in zip(self._lines, lengths, self._linked_parts, strict=True)
+        )
         self._prose_parts = [length if length >= _SENTENCE else 0 for length in own]
         self._prose = _Sums(self._prose_parts)
         self._length = _Sums(lengths)

@@ -11,7 +11,7 @@ class Hint(IntEnum):
     """What the markup suggests, from the weakest suspicion to the strongest."""
 
     TEXT = -1
-    """Part of the text, even if it is all links: footnotes, or a table of contents."""
+    """Part of the text, even if it is all links: code, footnotes, or a table of contents."""
     NONE = 0
     SIDE = 1
     """Beside the text: a box that may hold links, or may hold prose."""
@@ -28,6 +28,7 @@ def _words(text: str) -> frozenset[str]:
 _BY_TAG = {
     "nav": Hint.FRAME,
     "search": Hint.FRAME,
+    "pre": Hint.TEXT,
     **dict.fromkeys(_words("aside header footer form dialog button noscript"), Hint.SIDE),
 }
 _BY_ROLE = {
@@ -35,7 +36,7 @@ _BY_ROLE = {
     **dict.fromkeys(_words("complementary banner dialog toolbar"), Hint.SIDE),
 }
 # The names on these tell what the text is about: a heading's id is made from its words.
-_NAMED_BY_SUBJECT = HEADING_TAGS | {"body", "main", "pre", "dt", "dd", "dl", "th", "tr"}
+_NAMED_BY_SUBJECT = HEADING_TAGS | {"body", "main", "dt", "dd", "dl", "th", "tr"}
 _FRAME_WORDS = _words(
     """nav navbar navigation navi navheader navfooter docnav topnav subnav sidenav mainnav mainmenu
     submenu topmenu searchmenu menubar breadcrumb breadcrumbs footer pagination pager skiplinks"""
@@ -58,6 +59,8 @@ _WIDGET_WORDS = (_FRAME_WORDS | _CONSENT_WORDS) | _words(
     advertisement promo cta respond toolbar skip tagcloud popup paywall noprint nocontent related
     recommended recommendations trending byline credit credits"""
 )
+# For names written as one word, such as "pagefooter".
+_WIDGET_ENDINGS = ("footer", "navigation", "breadcrumb", "breadcrumbs")
 _SIDE_WORDS = _words(
     """sidebar aside side rail menu widget widgets teaser teasers popular header masthead banner
     meta tags categories archives next prev previous search modal copyright tagline"""
@@ -76,12 +79,13 @@ _TEXT_WORDS = _words("footnote footnotes citation admonition note endnotes refer
 _MODIFIER = re.compile(r"(?:has|with|without|no|is|tag|category|language|highlight)[-_]")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LONGEST_NAMES = 300
+_MOST_ID_WORDS = 3
 
 
 def hint(block: Block, first_line: str) -> Hint:
     attributes = block.attributes
     found = _BY_TAG.get(block.tag, Hint.NONE)
-    if not attributes or block.tag in _NAMED_BY_SUBJECT:
+    if not attributes or found is Hint.TEXT or block.tag in _NAMED_BY_SUBJECT:
         return found
     if role := attributes.get("role"):
         found = max(found, _BY_ROLE.get(role, Hint.NONE))
@@ -100,10 +104,14 @@ def hint(block: Block, first_line: str) -> Hint:
 
 def _is_subject(name: str, block: Block, first_line: str) -> bool:
     """Whether an id is there to be linked to, like that of a section on logins or on menus."""
+    if _CONSENT_TOOLS.search(name):
+        return False
     if (block.attributes.get("class") or "").startswith(("sect", "refsect", "chapter")):
         return True
-    opening = first_line[:_LONGEST_NAMES].lower()
     words = [word.lower() for word in _WORD.findall(name)]
+    if len(words) > _MOST_ID_WORDS:
+        return True
+    opening = first_line[:_LONGEST_NAMES].lower()
     is_title = len(opening.split()) <= len(words) + 2 and block.end - block.start > 1
     return is_title and 2 * sum(word in opening for word in words) > len(words)
 
@@ -123,8 +131,8 @@ def _hint_of_name(name: str) -> Hint:
         return Hint.FRAME
     if words & _DATA_WORDS:
         return Hint.NONE
-    if words & _WIDGET_WORDS or any(
-        words & one and words & other for one, other in _ABOUT_THE_POST
-    ):
+    if words & _WIDGET_WORDS or name.endswith(_WIDGET_ENDINGS):
+        return Hint.WIDGET
+    if any(words & one and words & other for one, other in _ABOUT_THE_POST):
         return Hint.WIDGET
     return Hint.SIDE if words & _SIDE_WORDS else Hint.NONE

@@ -82,6 +82,8 @@ def test_furniture_goes(extract, furniture):
         f'<main>{ARTICLE}<aside class="footnote"><a href="/source">kept</a></aside></main>',
         f'<main>{ARTICLE}<div class="sidebar">kept</div></main>',
         f'<main>{ARTICLE}<ul><li><a href="/form.pdf">kept</a></ul></main>',
+        f'{ARTICLE}<pre><div id="skipIf">kept</div></pre>',
+        f'<main>{ARTICLE}<table id="abi-file-skip-reset"><tr><td>kept</table></main>',
         f'{ARTICLE}<div class="toc"><a href="/1">kept</a></div>',
         f'{ARTICLE}<div class="comments">kept</div>',
         f"{ARTICLE}<div><table><tr><td>Phone<td>kept</table></div>",

@@ -1,0 +1,147 @@
+"""Settles a column's type and spelling from all of its cells, and turns cells into values."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from cli.transfer.cells import BLANKS, BOOLEANS, Verbatim, read_structure
+from cli.transfer.dates import read_date, read_date_in_digits
+from cli.transfer.numbers import read_number
+from cli.transfer.rows import AmbiguousError, CellError
+from conf.decoding import shown
+
+TEXT, NUMBER, DATE, BOOLEAN = "String", "Number", "Date", "Boolean"
+_OBJECT = "Object"
+_JSON_KINDS = {bool: BOOLEAN, int: NUMBER, float: NUMBER, str: TEXT, dict: _OBJECT, list: _OBJECT}
+_ANSWERS = (
+    BOOLEANS
+    | dict.fromkeys(("yes", "y", "t", "1", "x", "on", "ja", "oui"), True)
+    | dict.fromkeys(("no", "n", "f", "0", "off", "nein", "non"), False)
+)
+
+Spellings = dict[str, str | None]
+"""The decimal mark under NUMBER and the order of day and month under DATE; None if unknown."""
+
+
+def kind_of(field_type: str) -> str:
+    return field_type if field_type in (NUMBER, DATE, BOOLEAN) else TEXT
+
+
+@dataclass
+class Column:
+    """`kind` is the table's, or None until `settle` has chosen one. It stays None for objects."""
+
+    name: str
+    kind: str | None = None
+    spellings: Spellings = field(default_factory=dict)
+    is_empty: bool = True
+    _seen: set[str] = field(default_factory=set)
+    _units: set[str] = field(default_factory=set)
+    _proofs: dict[str, set[str]] = field(default_factory=lambda: {NUMBER: set(), DATE: set()})
+    _first_doubt: dict[str, tuple[int, str]] = field(default_factory=dict)
+
+    def observe(self, row: int, cell: str) -> None:
+        self.is_empty &= not cell and not isinstance(cell, Verbatim)
+        if self.kind in (TEXT, BOOLEAN) or (not self.kind and TEXT in self._seen):
+            return
+        if isinstance(cell, Verbatim):
+            self._seen.add(TEXT)
+        elif (structure := read_structure(cell)) is not None:
+            self._seen |= {_OBJECT} if isinstance(structure, dict) else _kinds_in(structure)
+        elif cell.lower() not in BLANKS:
+            self._seen.add(self._observe_scalar(row, cell))
+
+    def _observe_scalar(self, row: int, cell: str) -> str:
+        if number := read_number(cell):
+            self._units |= {number.unit} - {""}
+            kind, readings, is_code = NUMBER, dict[str, Any](number.readings), number.is_code_like
+        elif date := read_date(cell):
+            kind, readings, is_code = DATE, date.readings, date.is_code_like
+        else:
+            return BOOLEAN if cell.lower() in BOOLEANS else TEXT
+        if len(readings) == 1:
+            self._proofs[kind].update(readings)
+        elif len(set(readings.values())) > 1:
+            self._first_doubt.setdefault(kind, (row, cell))
+        return TEXT if is_code or len(self._units) > 1 else kind
+
+    def settle(self) -> None:
+        """One cell of another kind makes the column text, which loses nothing."""
+        if not self.kind and self._seen != {_OBJECT}:
+            self.kind = next(iter(self._seen)) if len(self._seen) == 1 else TEXT
+
+    def proofs(self, kind: str) -> set[str]:
+        """The spellings that some cell of this column can only be read in."""
+        return self._proofs[kind] if kind == self.kind else set()
+
+    def doubt(self) -> str | None:
+        """Why the column cannot be read, if its spelling is still open and matters."""
+        if self.kind in self._first_doubt:
+            row, cell = self._first_doubt[self.kind]
+            try:
+                self._scalar(cell)
+            except AmbiguousError as error:
+                return f"Row {row}: {shown(self.name)}: {shown(cell)} {error}"
+        return None
+
+    def from_cell(self, cell: str) -> Any:
+        """The value of a cell, or None if it has none."""
+        if isinstance(cell, Verbatim):
+            return self.from_json(str(cell))
+        structure = read_structure(cell)
+        if structure is not None and (self.kind != TEXT or _kinds_in(structure) <= {TEXT, DATE}):
+            return self.from_json(structure)
+        if not cell or (not self.kind and cell.lower() in BLANKS):
+            return None
+        return self._scalar(cell)
+
+    def from_json(self, value: Any) -> Any:
+        """The value, or each of several, in the column's type."""
+        if isinstance(value, list):
+            return [self._scalar(item) for item in value]
+        if isinstance(value, dict):
+            return {key: self._scalar(item) for key, item in value.items()}
+        return self._scalar(value)
+
+    def _scalar(self, value: Any) -> Any:
+        given = _JSON_KINDS.get(type(value))
+        if not self.kind or given in (self.kind, _OBJECT, None):
+            return value
+        text = str(value).lower() if given == BOOLEAN else str(value).strip()
+        if self.kind == TEXT:
+            return text
+        if text.lower() in BLANKS:
+            return None
+        if self.kind == BOOLEAN and text.lower() in _ANSWERS:
+            return _ANSWERS[text.lower()]
+        if self.kind == NUMBER and (number := read_number(text)):
+            return number.value(self.spellings.get(NUMBER))
+        if self.kind == DATE and (date := read_date(text) or read_date_in_digits(text)):
+            return date.value(self.spellings.get(DATE))
+        raise CellError(f"is not a {self.kind}, which is the field's type.")
+
+
+def settle_columns(columns: list[Column], given: Spellings, usual: Spellings) -> None:
+    """A spelling is the one given, or the column's proven one, or the file's, or the usual one."""
+    for column in columns:
+        column.settle()
+    for kind in (NUMBER, DATE):
+        in_file = set().union(*(column.proofs(kind) for column in columns))
+        for column in columns:
+            proofs = column.proofs(kind) or in_file
+            proven = next(iter(proofs)) if len(proofs) == 1 else None
+            column.spellings[kind] = given.get(kind) or (proven if proofs else usual.get(kind))
+
+
+def _kinds_in(structure: list[Any] | dict[str, Any]) -> set[str]:
+    values: Iterable[Any] = structure.values() if isinstance(structure, dict) else structure
+    return {
+        DATE if isinstance(value, str) and _is_iso_date(value) else _JSON_KINDS[type(value)]
+        for value in values
+        if value is not None
+    }
+
+
+def _is_iso_date(text: str) -> bool:
+    date = read_date(text)
+    return date is not None and text in date.readings.values()

@@ -1,0 +1,132 @@
+"""`findwell export`."""
+
+import csv
+import gzip
+import io
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
+import click
+import msgspec
+
+from cli.options import connect, with_settings
+from cli.terminal import Meter
+from cli.transfer.cells import guard, unguard
+from cli.transfer.columns import TEXT, Column, kind_of
+from cli.transfer.source import FORMATS, format_of
+from conf.settings import Settings
+from findwell import Record, TableInfo
+
+
+@click.command()
+@click.argument("table")
+@click.argument("file", required=False)
+@click.option("-o", "--output", metavar="FILE", help="The same as FILE.")
+@click.option(
+    "--format", type=click.Choice(FORMATS, False), help="[default: by FILE's name, else jsonl]"
+)
+@with_settings
+def export_table(
+    settings: Settings, table: str, file: str | None, output: str | None, format: str | None
+) -> None:
+    """Write a table's records to FILE, or to standard output.
+
+    `findwell import` reads the result back. In CSV and TSV no cell is a formula.
+    """
+    name = output or file or "-"
+    format = format or format_of(name) or "jsonl"
+    client = connect(settings)
+    info = client.table(table)
+    with _destination(name) as out, Meter() as meter:
+        records = client.records(table)
+        if not out.isatty():
+            records = iter(meter.track(records, info.count, description="Exporting"))
+        if format == "jsonl":
+            out.writelines(msgspec.json.encode(record) + b"\n" for record in records)
+        elif format == "json":
+            _write_array(records, out)
+        else:
+            # Without the mark, Excel reads a file in the system's old code page.
+            encoding = "utf-8" if name == "-" else "utf-8-sig"
+            _write_sheet(records, info, out, "\t" if format == "tsv" else ",", encoding)
+
+
+@contextmanager
+def _destination(name: str) -> Iterator[IO[bytes]]:
+    """A file appears under its name only once it is whole."""
+    if name == "-":
+        yield sys.stdout.buffer
+        return
+    path = Path(name)
+    is_device = path.exists() and not path.is_file()
+    path = path if is_device else path.resolve()
+    draft = path if is_device else path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            if not is_device and path.exists():
+                shutil.copymode(path, draft)
+            if name.lower().endswith(".gz"):
+                with gzip.GzipFile(path.name, "wb", fileobj=file) as packed:
+                    yield cast(IO[bytes], packed)
+            else:
+                yield file
+        draft.replace(path)
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {name}: {error.strerror}.") from None
+    finally:
+        if not is_device:
+            draft.unlink(missing_ok=True)
+
+
+def _write_array(records: Iterable[Record], out: IO[bytes]) -> None:
+    out.write(b"[")
+    for index, record in enumerate(records):
+        out.write((b",\n" if index else b"\n") + msgspec.json.encode(record))
+    out.write(b"\n]\n")
+
+
+def _write_sheet(
+    records: Iterable[Record], info: TableInfo, out: IO[bytes], separator: str, encoding: str
+) -> None:
+    """The header must name every field, so the records wait in a temporary file until it is known.
+
+    `Stamp` is left out: a sheet is for editing, and an edit with the old stamp would be stale.
+    """
+    columns = {"Id": Column("Id", TEXT)}
+    with tempfile.TemporaryFile() as waiting:
+        for record in records:
+            record.pop("Stamp", None)
+            waiting.write(msgspec.json.encode(record) + b"\n")
+            for name, value in record.items():
+                column = columns.get(name) or columns.setdefault(name, Column(name))
+                column.observe(0, unguard(_cell(value)))
+        lookalikes = _lookalikes(columns.values(), info)
+        text = io.TextIOWrapper(out, encoding, newline="")
+        writer = csv.writer(text, delimiter=separator)
+        writer.writerow(guard(name, among_lookalikes=True) for name in columns)
+        waiting.seek(0)
+        for record in map(msgspec.json.decode, waiting):
+            writer.writerow(_cell(record.get(name), name in lookalikes) for name in columns)
+        text.detach()
+
+
+def _lookalikes(columns: Iterable[Column], info: TableInfo) -> set[str]:
+    """The text fields that an import would take for numbers, dates or truth values."""
+    texts = {field.name for field in info.fields if kind_of(field.type) == TEXT}
+    for column in columns:
+        column.settle()
+        if column.kind == TEXT:
+            texts.discard(column.name)
+    return texts
+
+
+def _cell(value: Any, among_lookalikes: bool = False) -> str:
+    if isinstance(value, str):
+        return guard(value, among_lookalikes=among_lookalikes)
+    return "" if value is None else msgspec.json.encode(value).decode()

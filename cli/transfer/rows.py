@@ -1,0 +1,42 @@
+"""What the readers of all formats yield, and how they refuse."""
+
+import re
+from typing import NamedTuple
+
+import click
+
+from findwell import Record
+
+# Reading gives up on a cell or a JSON record that is longer, so memory stays bounded.
+LONGEST_RECORD = 64 * 1024 * 1024
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Row(NamedTuple):
+    """`content` is a record, or else the reason why this row gives none."""
+
+    number: int
+    content: Record | str
+
+
+class FileError(click.ClickException):
+    """The file as a whole cannot be read."""
+
+
+class CellError(ValueError):
+    """One value does not fit its field. The text continues a sentence that starts with it."""
+
+
+class AmbiguousError(CellError):
+    """A value can be read in two ways, and nothing says which."""
+
+
+def encoding_problem(text: str) -> str | None:
+    if text.isascii() or not _UNDECODED.search(text):
+        return None
+    return "It holds bytes that are not text in the file's encoding. Name that with --encoding."
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in letter case or in what stands between their words."""
+    return re.sub(r"[\s_-]+", "", name).casefold()

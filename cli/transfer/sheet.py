@@ -1,0 +1,100 @@
+"""Reads a CSV or TSV file into records."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from cli.transfer.columns import NUMBER, TEXT, Column, Spellings, settle_columns
+from cli.transfer.layout import Cells, find_header, find_separator, read_cells
+from cli.transfer.rows import CellError, FileError, Row, name_key
+from cli.transfer.source import Source
+from conf.decoding import shown
+from findwell import Record
+
+
+class Sheet:
+    """`kinds` are those of the table's fields. Call `survey` before iterating."""
+
+    unit = "Row"
+
+    def __init__(
+        self,
+        source: Source,
+        kinds: Mapping[str, str],
+        id_field: str,
+        *,
+        separator: str | None,
+        header: int | None,
+    ) -> None:
+        self._source = source
+        self._separator = separator or find_separator(source)
+        self.header = find_header(self._all_rows(), id_field, header)
+        kinds = {**kinds, "Id": TEXT, "Stamp": NUMBER}
+        self.columns = [Column(name, kinds.get(name)) for name in _names(self.header.cells, kinds)]
+        named = [column for column in self.columns if name_key(column.name) == name_key(id_field)]
+        for column in named:
+            column.kind = column.kind or TEXT
+        self._id_place = self.columns.index(named[0]) if named else None
+
+    def survey(self, given: Spellings) -> Iterator[int]:
+        """Read every row to settle the columns, yielding each row's number on the way."""
+        for row in self._data_rows():
+            # A line of totals, or a broken row, says nothing about the columns.
+            if not row.problem and self._has_id(row):
+                for column, cell in zip(self.columns, row.cells, strict=False):
+                    column.observe(row.number, cell)
+            yield row.number
+        # Where the comma is the decimal mark, spreadsheets separate with something else.
+        settle_columns(self.columns, given, {NUMBER: "." if self._separator == "," else None})
+        for column in self.columns:
+            if doubt := column.doubt():
+                raise FileError(f"Nothing was imported. {doubt}")
+
+    def __iter__(self) -> Iterator[Row]:
+        for row in self._data_rows():
+            yield Row(row.number, row.problem or self._record(row.cells))
+
+    def _record(self, cells: list[str]) -> Record | str:
+        record = {}
+        for column, cell in zip(self.columns, cells, strict=False):
+            try:
+                if (value := column.from_cell(cell)) is not None:
+                    record[column.name] = value
+            except CellError as error:
+                return f"{shown(column.name)}: {shown(cell)} {error}"
+        return record
+
+    def _has_id(self, row: Cells) -> bool:
+        place = self._id_place
+        return place is None or any(row.cells[place : place + 1])
+
+    def _all_rows(self) -> Iterator[Cells]:
+        return read_cells(self._source.from_start(), self._separator)
+
+    def _data_rows(self) -> Iterator[Cells]:
+        width = len(self.columns)
+        for row in self._all_rows():
+            # Joined files and printed pages repeat the header.
+            if row.number <= self.header.number or row.cells == self.header.cells:
+                continue
+            if len(row.cells) > width:
+                problem = f"It has {len(row.cells)} cells, and the header has {width}."
+                advice = f"Put a cell that holds {self._separator!r} in quotation marks."
+                yield row._replace(problem=f"{problem} {advice}")
+            else:
+                yield row
+
+
+def _names(header: list[str], kinds: Mapping[str, str]) -> list[str]:
+    """A distinct name for each column, in the table's spelling where it has such a field."""
+    declared = {name_key(name): name for name in kinds if name not in header}
+    names: dict[str, None] = {}
+    repeats: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
+    for place, cell in enumerate(header, 1):
+        name = str(cell).replace("\n", " ") or f"Column {place}"
+        name = name if name in kinds else declared.get(name_key(name), name)
+        distinct = name
+        while distinct in names:
+            distinct = f"{name} {next(repeats[name])}"
+        names[distinct] = None
+    return list(names)
