@@ -8,6 +8,9 @@ from conf.java import OLDEST_JAVA
 from pylucene import toolchain
 from pylucene.steps import empty_folder, run, say, step, swap_in
 
+# In full, since Maven reports a network failure as an unknown prefix otherwise.
+_COPY_LIBRARIES = "org.apache.maven.plugins:maven-dependency-plugin:copy-dependencies"
+
 
 class JavaProject:
     """The `pom.xml` and the sources in `folder`. Intermediate files are kept in `work`."""
@@ -46,7 +49,7 @@ class JavaProject:
         maven = toolchain.maven()
         say(f"fetching {self._title} with Maven")
         target = f"-DoutputDirectory={empty_folder(self._libraries)}"
-        command: list[str | Path] = [maven, "-B", "-q", "dependency:copy-dependencies", target]
+        command: list[str | Path] = [maven, "-B", "-q", _COPY_LIBRARIES, target]
         run(command, env={"JAVA_HOME": str(self._jdk)}, cwd=self._folder)
 
     def _compile(self, sources: list[Path]) -> None:

@@ -4,6 +4,7 @@ import fcntl
 import os
 import shlex
 import shutil
+import ssl
 import sys
 import sysconfig
 import tempfile
@@ -39,7 +40,7 @@ def jdk() -> Path:
 def maven() -> Path:
     if program := shutil.which("mvn"):
         return Path(program)
-    advice = "Findwell needs Maven to fetch Lucene. Install it: sudo apt-get install maven"
+    advice = "Findwell needs Maven to fetch its jars. Install it: sudo apt-get install maven"
     return fetch("maven", "3.*", otherwise=advice) / "bin/mvn"
 
 
@@ -62,5 +63,13 @@ def fetch(package: str, versions: str, *, otherwise: str) -> Path:
             )
         except BuildError as error:
             raise BuildError(f"{error}\n\nCould not fetch {package}. {otherwise}") from None
+        _share_certificates(folder / "lib/jvm/bin/java")
         finished.touch()
     return folder
+
+
+def _share_certificates(java: Path) -> None:
+    """Lets a fetched Java trust what the system does, or Maven fails behind a company's proxy."""
+    bundle = ssl.get_default_verify_paths().cafile
+    if bundle and java.exists():
+        run([java, Path(__file__).with_name("Trust.java"), bundle])
