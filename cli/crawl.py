@@ -8,7 +8,7 @@ import click
 from cli.options import with_settings
 from conf.settings import Settings
 from crawler.jobs import CrawlJob
-from crawler.planning import open_runs
+from crawler.planning import forget, open_runs
 from crawler.report import explain
 from crawler.state.database import Database
 
@@ -26,6 +26,7 @@ _INTERRUPTED = 130
 @click.option("--spiders", type=click.IntRange(1, 64), help="Processes that share the work.")
 @click.option("--due", is_flag=True, help="Check only the pages whose interval has passed.")
 @click.option("--why", metavar="URL", help="Only say whether a URL is in the index, and why not.")
+@click.option("--forget", "forgets", is_flag=True, help="Remove the seeds and their pages.")
 @with_settings
 def crawl(
     settings: Settings,
@@ -33,6 +34,7 @@ def crawl(
     spiders: int | None,
     due: bool,
     why: str | None,
+    forgets: bool,
     **options: tuple[str, ...] | float | None,
 ) -> None:
     """Crawl the seeds into the table Pages; with none, all that are known.
@@ -44,6 +46,12 @@ def crawl(
     if why:
         with Database(settings) as database:
             click.echo(explain(database, settings, why))
+        return
+    if forgets:
+        if not seeds:
+            raise click.UsageError("Name the seeds to forget.")
+        forget(settings, seeds)
+        click.echo("Forgotten. Their pages have left the index.")
         return
     flags = {
         name: list(filter(None, value)) if isinstance(value, tuple) else value

@@ -11,7 +11,8 @@ from crawler.outcomes import PAGE
 from crawler.reasons import ALIASES, describe, names_in
 from crawler.state import graph, pages
 from crawler.state.database import Database, Row, marks
-from crawler.state.runs import Run
+from crawler.state.runs import Run, pages_left
+from crawler.state.seeds import Seeds
 from findwell import Record
 
 # A permanent redirect that has lasted this long is no outage, wherever it leads.
@@ -32,7 +33,9 @@ _UNMET_CANONICALS = (
 )
 
 
-def take_finishing(database: Database, runs: Sequence[Run], owner: str, until: float) -> bool:
+def take_finishing(
+    database: Database, seeds: Seeds, runs: Sequence[Run], owner: str, until: float
+) -> bool:
     """Whether this spider is the one to finish the runs now.
 
     False while URLs are queued, which includes those that this call queues for a second look.
@@ -48,8 +51,13 @@ def take_finishing(database: Database, runs: Sequence[Run], owner: str, until: f
         if database.row(busy, *ids, time.time()):
             return False
         graph.resolve_aliases(database)
-        if any(_queue_second_looks(database, run) for run in runs):
+        solvent = (run for run in runs if pages_left(database, run, seeds[run.seed_id]) > 0)
+        if any(_queue_second_looks(database, run) for run in solvent):
             return False
+        # Those left are other seeds' pages, for their own next run.
+        database.run(
+            f"UPDATE urls SET due_at = 0 WHERE same_as IS NOT NULL AND {_ORPHANED_COPIES}", *ALIASES
+        )
         for id in ids:
             database.update("runs", id, owner=owner, leased_until=until)
     return True

@@ -6,13 +6,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from conf.crawl import CrawlSettings
 from crawler import urls
 from crawler.gates import leads_to_gate
 from crawler.indexing import Shipment
-from crawler.outcomes import PAGE, ROBOTS, SITEMAP, Lease, Outcome
+from crawler.outcomes import MAX_HOPS, PAGE, ROBOTS, SITEMAP, Lease, Outcome
 from crawler.reasons import REDIRECTS, REMOVING, describe
 from crawler.scope import landing_root
 from crawler.state import pages
@@ -23,11 +23,8 @@ from crawler.state.runs import Run
 from crawler.state.seeds import Seeds
 from crawler.state.sites import Sites
 
-MAX_REDIRECTS = 10
 Parcel = tuple[Lease, Shipment]
 _DETAIL_CHARACTERS = 2200
-# Verdicts without a record that still spend the page budget, since their links lead on.
-_SPENDING = ("noindex", "canonical")
 
 
 class Ledger:
@@ -40,8 +37,10 @@ class Ledger:
         self._queue = queue
         self._settings = settings
         self._frontier = Frontier(database, seeds, settings)
+        self._runs: Collection[Run] = ()
 
     def file(self, outcomes: Sequence[Outcome], runs: dict[int, Run]) -> list[Parcel]:
+        self._runs = runs.values()
         parcels = []
         by_site = defaultdict(list)
         with self._database.transaction():
@@ -120,9 +119,11 @@ class Ledger:
             pages.withdraw_record(self._database, page, run.id)
         read = {"digest": outcome.digest, "etag": None, "modified": None} if same_as else {}
         self._judge(outcome, page, run, same_as=same_as, **read)
-        self._queue.complete(outcome.lease, is_page=outcome.reason in _SPENDING)
+        # A page that is not to be indexed spends the budget too, since its links lead on.
+        self._queue.complete(outcome.lease, is_page=outcome.reason == "noindex")
         if same_as and outcome.reason == "canonical":
-            self._frontier.offer(run, pages.load_url(self._database, same_as), page["depth"])
+            named = pages.load_url(self._database, same_as)
+            self._frontier.offer(run, named, page["depth"], hops=outcome.lease.hops + 1)
         return None
 
     def _file_record(self, outcome: Outcome, page: Row, run: Run) -> Shipment:
@@ -156,7 +157,7 @@ class Ledger:
         address = outcome.target or ""
         url = self._frontier.normalise(address)
         is_start = lease.url in self._seeds[run.seed_id].trail
-        if lease.hops >= MAX_REDIRECTS:
+        if lease.hops >= MAX_HOPS:
             self._judge(Outcome(lease, "redirect_loop", url or ""), page, run)
         elif url and (page["record_id"] or is_start) and leads_to_gate(lease.url, url):
             self._judge(Outcome(lease, "gate", url.partition("?")[0]), page, run)
@@ -213,12 +214,15 @@ class Ledger:
     def _discover(self, outcome: Outcome, page: Row, run: Run) -> None:
         if outcome.links is not None:
             self._frontier.store_links(page["id"], outcome.links)
-        if page["kind"] == PAGE:
-            self._frontier.follow_links(run, page["id"], page["depth"])
         for sitemap in outcome.sitemaps:
-            if outcome.lease.hops < MAX_REDIRECTS:  # indexes that nest without end
+            if outcome.lease.hops < MAX_HOPS:  # indexes may nest without end
                 self._frontier.offer_sitemap(run, sitemap, outcome.lease.hops + 1)
-        self._frontier.offer_listed(run, outcome.listed)
+        for each in self._runs:  # seeds may overlap or share a sitemap, and one visit serves all
+            scope = self._seeds[each.seed_id].scope
+            if page["kind"] == PAGE and (each == run or scope.allows(page["url"])):
+                self._frontier.follow_links(each, page["id"], page["depth"])
+            if outcome.listed and scope.has_host(page["url"]):
+                self._frontier.offer_listed(each, outcome.listed)
 
     def _judge(self, outcome: Outcome, page: Row, run: Run, **columns: object) -> None:
         verdict: dict[str, object] = {

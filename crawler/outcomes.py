@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from crawler.sitemaps import SitemapEntry
 
 PAGE, SITEMAP, ROBOTS = "page", "sitemap", "robots"
+MAX_HOPS = 10
 
 
 @dataclass(kw_only=True)
@@ -23,7 +24,7 @@ class Lease:
     kind: str
     attempt: int
     hops: int
-    """How many redirects led here."""
+    """How many redirects, canonical URLs or sitemap indexes led here, up to `MAX_HOPS`."""
     address: str | None
     """What to request instead, after a redirect to another spelling of the same URL."""
     ignore_canonical: bool

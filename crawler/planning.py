@@ -5,9 +5,10 @@ from typing import Any
 
 from conf.decoding import advice, shown
 from conf.settings import Settings, SettingsError
+from crawler.finishing import send_removals
 from crawler.indexing import Indexer
 from crawler.state.database import Database
-from crawler.state.runs import is_due, open_run
+from crawler.state.runs import forget_seed, is_due, open_run
 from crawler.state.seeds import Seeds, seed_url
 
 _LISTS = {"domain": "domains", "include": "include", "exclude": "exclude"}
@@ -27,8 +28,25 @@ def open_runs(
             )
         only_what_is_due = due_only and not _records_are_missing(database, Indexer(settings))
         with database.transaction():
+            for url in seeds.configured:  # they shape their pages, whichever crawl finds these
+                seeds.save(url, {}, keep_budget=True)
             saved = [seeds.save(url, flags, keep_budget=due_only or not given) for url in wanted]
             return [open_run(database, seeds, seed, due_only=only_what_is_due) for seed in saved]
+
+
+def forget(settings: Settings, given: Sequence[str]) -> None:
+    """Stop crawling these seeds, and take their pages out of the index."""
+    with Database(settings) as database:
+        seeds = Seeds(database, settings)
+        known = {seed.url: seed for seed in seeds if seed.roots}
+        with database.transaction():
+            for url in dict.fromkeys(seed_url(seed, settings) for seed in given):
+                if url in seeds.configured:
+                    raise SettingsError(f"{settings.file} names {url}. Remove it there first.")
+                if url not in known:
+                    raise SettingsError(f"{url} is not a seed. {advice(url, known)}")
+                forget_seed(database, seeds, known[url])
+        send_removals(database, Indexer(settings))
 
 
 def due_seeds(settings: Settings) -> list[str]:

@@ -87,6 +87,12 @@ def judged(database: Database, run_id: int, reason: str, limit: int) -> list[tup
     return [(url, detail) for url, detail in database.rows(query, run_id, run_id, reason, limit)]
 
 
+def linking_pages(database: Database, url_id: int, limit: int) -> list[str]:
+    """Scans the links, which have no index by target because that would slow every crawl."""
+    query = "SELECT url FROM links JOIN urls ON id = source WHERE target = ? LIMIT ?"
+    return [url for (url,) in database.rows(query, url_id, limit)]
+
+
 def explain(database: Database, settings: Settings, address: str) -> str:
     """Whether a URL is in the index, and why not."""
     url = urls.normaliser(settings.crawl.ignored_parameters)(address) or address
@@ -98,6 +104,10 @@ def explain(database: Database, settings: Settings, address: str) -> str:
         story += f", after {page['attempts']} attempts"
     for reason, _ in database.rows("SELECT reason, detail FROM notes WHERE url_id = ?", page["id"]):
         story += f"; {describe(reason).meaning}"
+    if describe(page["reason"]).group in ("gone", "failed") and (
+        sources := linking_pages(database, page["id"], _EXAMPLES)
+    ):
+        story += f"; linked from {', '.join(sources)}"
     verdict = "In the index. At the last check" if page["record_hash"] else "Not in the index"
     return _CONTROL.sub("?", f"{verdict}: {story}.")
 

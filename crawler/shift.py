@@ -123,7 +123,8 @@ class Shift:
                 if lease.attempt > self._settings.crawl.attempts + _CRASHES_PER_URL:
                     self._outcomes.append(Outcome(lease, "error", "spiders keep dying on it"))
                 elif self.sites.is_open(origin, run):
-                    self._outcomes.append(await visit(lease))
+                    outcome = await visit(lease)  # `_outcomes` is another list by then
+                    self._outcomes.append(outcome)
                 else:
                     self._queue.give_back(lease)
         except Exception as error:  # one odd page must not end the crawl
@@ -160,7 +161,7 @@ class Shift:
                 list(self._runs.values()),
                 time.time() + self._settings.crawl.lease_seconds,
             )
-            if finishing.take_finishing(self._database, runs, self._queue.owner, until):
+            if finishing.take_finishing(self._database, self.seeds, runs, self._queue.owner, until):
                 ending = asyncio.to_thread(finishing.finish, self._settings, self._indexer, runs)
                 self._sending = asyncio.create_task(ending)
 

@@ -1,5 +1,7 @@
 """One visit over HTTP: the request for a lease, and the outcome that its answer means."""
 
+import gzip
+import zlib
 from urllib.parse import urljoin
 
 from OpenSSL import SSL
@@ -12,7 +14,7 @@ from crawler import headers, records, urls
 from crawler.extraction import Document
 from crawler.extraction.links import web_url
 from crawler.gates import reads_like_gate
-from crawler.outcomes import ROBOTS, SITEMAP, Lease, Outcome
+from crawler.outcomes import MAX_HOPS, ROBOTS, SITEMAP, Lease, Outcome
 from crawler.reading import HTML, Reader, media_type
 from crawler.robots import MAX_ROBOTS_BYTES
 from crawler.shift import Shift
@@ -53,6 +55,8 @@ class Fetcher:
         except exceptions.DownloadTimeoutError:
             detail = f"more than {self._settings.crawl.timeout_seconds:g} seconds"
             return Outcome(lease, "timeout", detail, may_retry=lease.attempt == 1)
+        except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+            return Outcome(lease, "http_error", f"damaged compression: {error}")
         except _BROKEN_CONNECTION as error:
             return _connection_failure(lease, error)
         outcome = await self._interpret(lease, response)
@@ -140,7 +144,8 @@ class Fetcher:
         """Another URL in scope that the page wants to be known by."""
         linked = headers.canonical_link(_headers(response, "Link"))
         named = document.canonical or (linked and web_url(response.url, linked))
-        url = self._normalise(named) if named and not lease.ignore_canonical else None
+        is_heeded = not lease.ignore_canonical and lease.hops < MAX_HOPS
+        url = self._normalise(named) if named and is_heeded else None
         return url if url and url != lease.url and self._in_scope(lease, url) else None
 
     def _in_scope(self, lease: Lease, address: str) -> bool:

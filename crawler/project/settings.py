@@ -1,7 +1,12 @@
 """Scrapy's settings. Those that users may change are Findwell's, under `[crawl]`."""
 
+import os
+
 from conf.settings import Settings
 from crawler.shift import MAX_VISITS
+
+# At the first cookie, Scrapy would download the public suffix list. The bundled copy will do.
+os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
 
 BOT_NAME = "findwell"
 SPIDER_MODULES = ["crawler.spiders"]

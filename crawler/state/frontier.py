@@ -97,15 +97,18 @@ class Frontier:
             self.enqueue(run, page, min(depth, page["depth"]), hops=hops)
 
     def offer_listed(self, run: Run, entries: Iterable[SitemapEntry]) -> None:
-        """A sitemap's pages count as one link from the seed. A newer date makes one due."""
+        """A sitemap's pages count as one link from the seed. A newer date makes one due.
+
+        So does being new, for another seed on the same host, whose next run takes it up.
+        """
         for url, modified in entries:
             if id := self.id_of(url):
-                if modified:
-                    self._database.run(
-                        "UPDATE urls SET due_at = 0 WHERE id = ? AND checked_at < ? "
-                        "AND queued_run < ?",
-                        *(id, min(modified.timestamp(), run.started_at), run.id),
-                    )
+                changed_at = min(modified.timestamp(), run.started_at) if modified else 0
+                self._database.run(
+                    "UPDATE urls SET due_at = 0, depth = CASE depth WHEN 0 THEN 0 ELSE 1 END "
+                    "WHERE id = ? AND queued_run < ? AND (checked_at < ? OR reason IS NULL)",
+                    *(id, run.id, changed_at),
+                )
                 self.offer(run, pages.load_url(self._database, id), 1, listed=True)
 
     def offer_sitemap(self, run: Run, address: str, hops: int = 0) -> None:

@@ -10,7 +10,7 @@ from conf.crawl import CrawlSettings
 from crawler.outcomes import ROBOTS, Lease
 from crawler.state import pages
 from crawler.state.database import Database, Row
-from crawler.state.runs import Run
+from crawler.state.runs import Run, pages_left
 from crawler.state.seeds import Seed
 from crawler.state.sites import Sites
 
@@ -112,17 +112,14 @@ class Queue:
         return leases
 
     def _budget_left(self, run: Run, seed: Seed) -> int:
-        if seed.options.pages is None:
-            return 2**31
-        spent: int = self._database.value("SELECT pages FROM runs WHERE id = ?", run.id)
-        if spent >= seed.options.pages:
+        if (left := pages_left(self._database, run, seed)) <= 0:
             self._leave_over_budget(run)
         held: int = self._database.value(
             "SELECT COUNT(*) FROM queue "
             "WHERE owner IS NOT NULL AND run_id + 0 = ? AND ready_at > ?",
             *(run.id, time.time()),
         )
-        return max(0, seed.options.pages - spent - held)
+        return max(0, left - held)
 
     def _queue_robots(self, origin: str, run: Run, seed: Seed) -> None:
         id = pages.ensure_url(self._database, f"{origin}/robots.txt", seed.id)

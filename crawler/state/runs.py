@@ -42,9 +42,10 @@ def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) ->
     if last and last["finished_at"] is None:
         if not is_edited and (due_only or not last["due_only"]):
             database.update("runs", last["id"], problem=None)
+            if not due_only:  # someone wants it now, so sites that had failed get another try
+                database.run("UPDATE sites SET closed_at = 0 WHERE closed_at > 0")
             return int(last["id"])
-        database.run("DELETE FROM queue WHERE run_id = ?", last["id"])
-        database.update("runs", last["id"], finished_at=time.time())
+        _abandon(database, seed)
     started = (seed.id, int(due_only and not is_edited), time.time())
     id: int = database.value(
         "INSERT INTO runs (seed_id, due_only, started_at) VALUES (?, ?, ?) RETURNING id", *started
@@ -53,6 +54,12 @@ def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) ->
         _sweep(database, seeds, seed, id)
     _fill_queue(database, unfinished_runs(database, [id])[0], seed)
     return id
+
+
+def forget_seed(database: Database, seeds: Seeds, seed: Seed) -> None:
+    """Stop crawling a seed, and withdraw the records that no other seed wants."""
+    _abandon(database, seed)
+    _sweep(database, seeds, seeds.forget(seed), 0)
 
 
 def is_due(database: Database, seed: Seed, *, rest_seconds: float) -> bool:
@@ -72,6 +79,18 @@ def depth_limit(seed: Seed) -> int:
     return 2**31 - 1 if seed.options.depth is None else seed.options.depth
 
 
+def pages_left(database: Database, run: Run, seed: Seed) -> int:
+    spent: int = database.value("SELECT pages FROM runs WHERE id = ?", run.id)
+    return (seed.options.pages or 2**31) - spent
+
+
+def _abandon(database: Database, seed: Seed) -> None:
+    unfinished = "seed_id = ? AND finished_at IS NULL"
+    query = f"DELETE FROM queue WHERE run_id IN (SELECT id FROM runs WHERE {unfinished})"
+    database.run(query, seed.id)
+    database.run(f"UPDATE runs SET finished_at = ? WHERE {unfinished}", time.time(), seed.id)
+
+
 def _sweep(database: Database, seeds: Seeds, seed: Seed, run_id: int) -> None:
     """Take out the pages that the seed's scope no longer allows, unless another seed's does."""
     after = 0
@@ -80,7 +99,8 @@ def _sweep(database: Database, seeds: Seeds, seed: Seed, run_id: int) -> None:
     while batch := database.rows(query, seed.id, after):
         after = batch[-1]["id"]
         for page in batch:
-            objection = page["kind"] == PAGE and seed.scope.objection(page["url"])
+            is_bound = page["kind"] == PAGE or not seed.roots
+            objection = is_bound and seed.scope.objection(page["url"])
             if not objection or page["reason"] == "out_of_scope":
                 continue
             if heir := seeds.owner(page["url"]):

@@ -89,7 +89,7 @@ class Seeds:
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
-        self._configured = configured_seeds(settings)
+        self.configured = configured_seeds(settings)
         self._rows: list[Row] = []
         self._by_id: dict[int, Seed] = {}
         self.version = 0
@@ -109,8 +109,9 @@ class Seeds:
             self.version += 1
 
     def urls(self) -> list[str]:
-        """Those that are saved, and those that only the settings file names so far."""
-        return list(dict.fromkeys([*(seed.url for seed in self), *self._configured]))
+        """Those to keep current: what a command has named, and what the settings file names."""
+        named = self._database.stream("SELECT url FROM seeds WHERE is_named = 1 ORDER BY id")
+        return list(dict.fromkeys([*(url for (url,) in named), *self.configured]))
 
     def owner(self, url: str) -> Seed | None:
         """The seed whose options shape this URL's record, whichever crawl comes across it."""
@@ -127,11 +128,21 @@ class Seeds:
         checked_options(merged)
         id = self._database.value(
             "INSERT INTO seeds (url, flags, roots, trail) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (url) DO UPDATE SET flags = excluded.flags RETURNING id",
+            "ON CONFLICT (url) DO UPDATE SET flags = excluded.flags, "
+            "roots = COALESCE(NULLIF(seeds.roots, '[]'), excluded.roots), "
+            "trail = COALESCE(NULLIF(seeds.trail, '[]'), excluded.trail) RETURNING id",
             *(url, json.dumps(merged), json.dumps([urls.folder_of(url)]), json.dumps([url])),
         )
+        if url not in self.configured:
+            self._database.update("seeds", id, is_named=1)
         self.refresh()
         return self[id]
+
+    def forget(self, seed: Seed) -> Seed:
+        """Empty its scope. The row stays, since runs and URLs refer to it."""
+        self._database.update("seeds", seed.id, is_named=0, flags="{}", roots="[]", trail="[]")
+        self.refresh()
+        return self[seed.id]
 
     def move(self, seed: Seed, **lists: list[str]) -> None:
         """Store new `roots` or a new `trail`."""
@@ -140,7 +151,7 @@ class Seeds:
         self.refresh()
 
     def _seed(self, row: Row) -> Seed:
-        options = checked_options(self._configured.get(row["url"], {}) | json.loads(row["flags"]))
+        options = checked_options(self.configured.get(row["url"], {}) | json.loads(row["flags"]))
         roots, trail = json.loads(row["roots"]), json.loads(row["trail"])
         return Seed(row["id"], row["url"], roots, trail, options)
 

@@ -3,8 +3,9 @@
 CREATE TABLE seeds (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL UNIQUE,
+    is_named INTEGER NOT NULL DEFAULT 0, -- by a command, and not only by the settings file
     flags TEXT NOT NULL,              -- options from the command line, which beat the settings file
-    roots TEXT NOT NULL,              -- the folders in scope
+    roots TEXT NOT NULL,              -- the folders in scope; none once the seed is forgotten
     trail TEXT NOT NULL,              -- the seed and the URLs that it redirects through
     swept_profile TEXT                -- the options that its pages were last held against
 );

@@ -1,0 +1,148 @@
+"""What a later crawl changes in the index, and above all what it leaves."""
+
+import networkx
+import pytest
+
+from websites import Answer, page, redirect, sitemap
+
+DAY = 86400
+
+
+def with_etag(answer, tag):
+    def respond(request):
+        if request.headers.get("If-None-Match") == tag:
+            return Answer("", 304)
+        return answer._replace(headers={"ETag": tag})
+
+    return respond
+
+
+def simple_pages(*names):
+    return {f"/{name}": page(f"all about {name}") for name in names}
+
+
+def let_days_pass(crawler, days):
+    with crawler.state() as database:
+        shifted = ", ".join(f"{name} = {name} - ?" for name in ("due_at", "checked_at", "moved_at"))
+        database.run(f"UPDATE urls SET {shifted}", *[days * DAY] * 3)
+
+
+def test_links_rank_pages_and_only_changes_are_written(crawler, site):
+    links = {"": "abc", "a": "b", "b": "ac", "c": "", "d": "b"}
+    for name, targets in links.items():
+        answer = page(f"page {name}", *((f"/{to}", f"see {to}") for to in targets))
+        site.pages[f"/{name}"] = with_etag(answer, '"1"') if name in "ab" else answer
+    site.pages["/sitemap.xml"] = sitemap(site.url + "d")
+    crawler.crawl(site.url)
+    first = crawler.records(site)
+    graph = networkx.DiGraph({name: list(targets) for name, targets in links.items()})
+    expected = {f"/{name}": 5 * p for name, p in networkx.pagerank(graph, tol=1e-10).items()}
+    assert {path: r["PageRank"] for path, r in first.items()} == pytest.approx(expected, abs=1e-6)
+    assert first["/b"]["Anchors"] == ["see b"]
+
+    site.visits.clear()
+    assert "5 unchanged" in crawler.crawl(site.url)
+    assert crawler.records(site) == first  # a write would have raised a Stamp
+    assert {v.path for v in site.visits if "If-None-Match" in v.headers} == {"/", "/a", "/b"}
+
+    site.pages["/c"] = page("rewritten")
+    crawler.client.delete("Pages", site.url + "a")
+    crawler.crawl(site.url)
+    third = crawler.records(site)
+    assert crawler.find(site, "rewritten") == ["/c"]
+    assert third["/b"] == first["/b"]
+    for path in ("/a", "/c"):
+        assert third[path]["PageRank"] == first[path]["PageRank"]
+        assert third[path]["Anchors"] == first[path]["Anchors"]
+
+    crawler.client.drop("Pages")
+    crawler.crawl("--due")
+    refilled = crawler.records(site)
+    assert {path: r["PageRank"] for path, r in refilled.items()} == pytest.approx(expected)
+
+
+def test_pages_that_are_gone_leave_and_no_others(crawler, site):
+    leaving = simple_pages("deleted", "hidden", "renamed", "shifted", "folded")
+    staying = simple_pages("broken", "locked", "diverted", "closed", "m1", "m2", "blocked", "wall")
+    site.pages |= leaving | staying | {"/original": page("twin", "/copy"), "/copy": page("twin")}
+    site.pages["/"] = page("home", "/original", *leaving, *staying)
+    site.pages |= {"/old": page("quince"), "/sitemap.xml": sitemap(site.url + "old")}
+    crawler.crawl(site.url)
+    assert crawler.find(site, "quince") == ["/old"]
+    assert crawler.find(site, "twin") == ["/original"]
+
+    del site.pages["/old"], site.pages["/original"]
+    site.pages |= {
+        "/sitemap.xml": sitemap(),
+        "/deleted": Answer("", 410),
+        "/hidden": page("all about hidden", headers={"X-Robots-Tag": "none"}),
+        "/renamed": redirect("/new", 301),
+        "/new": page("renamed and reworded"),
+        "/shifted": redirect("/same", 302),
+        "/same": leaving["/shifted"],
+        "/folded": page("x", head='<link rel="canonical" href="/">'),
+        "/broken": Answer("", 500),
+        "/locked": Answer("", 401),
+        "/diverted": redirect("/account/login?next=diverted", 301),
+        "/closed": redirect("/sorry"),
+        "/m1": redirect("/sorry", 301),
+        "/m2": redirect("/sorry", 301),
+        "/sorry": page("try later"),
+        "/wall": page("Please come again.", head="<title>Down for maintenance</title>"),
+        "/robots.txt": Answer("User-agent: *\nDisallow: /blocked"),
+    }
+    crawler.crawl(site.url)
+    records = crawler.records(site)
+    assert set(records) == {"/", "/copy", "/new", "/same", "/sorry", *staying}
+    assert all(records[path]["Text"] == f"all about {path[1:]}" for path in staying)
+    assert crawler.find(site, "quince") == []
+
+    let_days_pass(crawler, 31)
+    crawler.crawl("--due")
+    assert set(records) - set(crawler.records(site)) == {"/m1", "/m2"}
+
+
+def test_an_outage_is_a_failure_that_removes_nothing(crawler, site):
+    working = simple_pages("a", "b", "c")
+    site.pages |= working | {"/sitemap.xml": sitemap(*(site.origin + path for path in working))}
+    seed = site.url + "sitemap.xml"
+    crawler.crawl(seed)
+    before = crawler.records(site)
+    assert set(before) == set(working)
+    outages = {
+        "no connection": {"/*": lambda request: None},
+        "robots.txt cannot be read": {"/*": Answer("", 503)},
+        "overloaded": {"/robots.txt": Answer("", 404), "/*": Answer("", 503)},
+        "login or maintenance": {"/robots.txt": Answer("", 404), "/*": redirect("/maintenance")},
+    }
+    for message, site.pages in outages.items():
+        output = crawler.crawl(seed, status=1)
+        assert f"Error: Could not crawl {seed}" in output
+        assert message in output
+        assert crawler.records(site) == before
+
+
+def test_intervals_adapt_and_due_takes_only_what_is_due(crawler, site):
+    def intervals():
+        with crawler.state() as database:
+            query = "SELECT interval_days FROM urls WHERE url = ?"
+            return [database.value(query, site.url + name) for name in ("calm", "news")]
+
+    def pages_due_after(days):
+        let_days_pass(crawler, days)
+        site.visits.clear()
+        crawler.crawl("--due")
+        return set(site.requests()) & {"/calm", "/news", "/scoop"}
+
+    site.pages |= simple_pages("calm", "news", "scoop") | {"/": page("home", "/calm", "/news")}
+    crawler.crawl(site.url)
+    site.pages["/news"] = page("fresh", "/scoop", "/calm")
+    assert pages_due_after(1) == {"/calm", "/news", "/scoop"}
+    assert intervals() == [2, 1]
+    assert pages_due_after(1) == {"/news", "/scoop"}
+
+    with crawler.state() as database:
+        database.run("UPDATE urls SET interval_days = 80")
+    site.pages["/news"] = page("fresher")
+    pages_due_after(80)
+    assert intervals() == [100, 40]
