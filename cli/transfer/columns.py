@@ -1,5 +1,7 @@
 """Settles a column's type and spelling from all of its cells, and turns cells into values."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +20,9 @@ _ANSWERS = (
     | dict.fromkeys(("yes", "y", "t", "1", "x", "on", "ja", "oui"), True)
     | dict.fromkeys(("no", "n", "f", "0", "off", "nein", "non"), False)
 )
+_FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]|#{3,}|Err:\d+|-?[Ii]nf(?:inity)?")
+# After this many cells of text, reading more of a column would tell nothing new.
+_ENOUGH_TEXT = 100
 
 Spellings = dict[str, str | None]
 """The decimal mark under NUMBER and the order of day and month under DATE; None if unknown."""
@@ -35,21 +40,25 @@ class Column:
     kind: str | None = None
     spellings: Spellings = field(default_factory=dict)
     is_empty: bool = True
-    _seen: set[str] = field(default_factory=set)
+    _seen: Counter[str] = field(default_factory=Counter)
+    _first_text: tuple[int, str] | None = None
     _units: set[str] = field(default_factory=set)
     _proofs: dict[str, set[str]] = field(default_factory=lambda: {NUMBER: set(), DATE: set()})
     _first_doubt: dict[str, tuple[int, str]] = field(default_factory=dict)
 
     def observe(self, row: int, cell: str) -> None:
         self.is_empty &= not cell and not isinstance(cell, Verbatim)
-        if self.kind in (TEXT, BOOLEAN) or (not self.kind and TEXT in self._seen):
+        if self.kind in (TEXT, BOOLEAN) or (not self.kind and self._seen[TEXT] > _ENOUGH_TEXT):
             return
         if isinstance(cell, Verbatim):
-            self._seen.add(TEXT)
+            self._seen[TEXT] += 1
         elif (structure := read_structure(cell)) is not None:
-            self._seen |= {_OBJECT} if isinstance(structure, dict) else _kinds_in(structure)
-        elif cell.lower() not in BLANKS:
-            self._seen.add(self._observe_scalar(row, cell))
+            self._seen.update({_OBJECT} if isinstance(structure, dict) else _kinds_in(structure))
+        elif cell.lower() not in BLANKS and not _FAILED_FORMULA.fullmatch(cell):
+            kind = self._observe_scalar(row, cell)
+            self._seen[kind] += 1
+            if kind == TEXT:
+                self._first_text = self._first_text or (row, cell)
 
     def _observe_scalar(self, row: int, cell: str) -> str:
         if number := read_number(cell):
@@ -67,8 +76,15 @@ class Column:
 
     def settle(self) -> None:
         """One cell of another kind makes the column text, which loses nothing."""
-        if not self.kind and self._seen != {_OBJECT}:
+        if not self.kind and set(self._seen) != {_OBJECT}:
             self.kind = next(iter(self._seen)) if len(self._seen) == 1 else TEXT
+
+    def surprise(self) -> str | None:
+        """Why the column is text, if most of its cells are not."""
+        if self.kind != TEXT or not self._first_text or 2 * self._seen[TEXT] >= self._seen.total():
+            return None
+        row, cell = self._first_text
+        return f"{shown(self.name)} is text, because row {row} holds {shown(cell)}."
 
     def proofs(self, kind: str) -> set[str]:
         """The spellings that some cell of this column can only be read in."""

@@ -157,6 +157,8 @@ class _Import:
                 self._table, msgspec.structs.replace(self._declaration, fields=fields)
             )
             self._meter.say("New fields: " + ", ".join(f"{f.name} ({f.type})" for f in new))
+            for surprise in filter(None, map(Column.surprise, columns)):
+                self._meter.say(surprise)
 
     def _tracked(self, items: Iterable[Item], label: str) -> Iterator[Item]:
         task = self._meter.add_task(label, total=self._source.size)

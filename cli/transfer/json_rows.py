@@ -9,12 +9,15 @@ import msgspec
 
 from cli.transfer.rows import LONGEST_RECORD, Row, encoding_problem, name_key
 from cli.transfer.source import Source
+from conf.decoding import shown
 
 _CHUNK = 1024 * 1024
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*+")
 # Everything up to the next brace outside a string. No string holds a raw line break, so one that
 # lacks its closing quote ends there and spoils no more than its own record.
 _UP_TO_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*+["\n])*+', re.DOTALL)
+_STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|\bNaN\b')
+_PLACE = re.compile(r"\(byte (\d+)\)")
 
 
 class JsonRows:
@@ -102,10 +105,13 @@ def _row(number: int, text: str) -> Row:
         return Row(number, f"It is longer than {LONGEST_RECORD:,} characters.")
     if problem := encoding_problem(text):
         return Row(number, problem)
+    if "NaN" in text:  # Python and pandas write this for a missing number
+        text = _STRING_OR_NAN.sub(lambda found: found[1] or "null", text)
     try:
         value = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError) as error:
-        return Row(
-            number, f"It is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}."
-        )
+        reason = str(error).removeprefix("JSON is malformed: ")
+        place = _PLACE.search(reason)
+        there = text.encode()[int(place[1]) :].decode(errors="replace") if place else text
+        return Row(number, f"It is not valid JSON: {reason}, at {shown(there)}.")
     return Row(number, value if isinstance(value, dict) else "It is not a JSON object.")

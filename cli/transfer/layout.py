@@ -16,6 +16,7 @@ from conf.decoding import shown
 
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_CODE_FENCE = re.compile(r"```\w*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 1024 * 1024
@@ -58,7 +59,7 @@ def read_cells(lines: Iterable[str], separator: str) -> Iterator[Cells]:
             raw.pop()
         if problem := encoding_problem("".join(raw)):
             yield Cells(number, [], problem)
-        elif raw:
+        elif raw and not (len(raw) == 1 and _CODE_FENCE.fullmatch(raw[0])):
             yield Cells(number, list(map(unguard, raw)))
 
 

@@ -22,6 +22,7 @@ _BY_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％￥", "0123456789.,-+%¥")
 _LONGEST_NUMBER = 64
 # More digits than a spreadsheet keeps make an account or a card number, not an amount.
 _MOST_DIGITS = 15
@@ -52,6 +53,7 @@ class Number(NamedTuple):
 def read_number(text: str) -> Number | None:
     if len(text) > _LONGEST_NUMBER:
         return None
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
     in_brackets = text.startswith("(") and text.endswith(")")
     if not (shape := _SHAPE.fullmatch(text[1:-1] if in_brackets else text)):
         return None

@@ -1,15 +1,19 @@
 """Reads a CSV or TSV file into records."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import count
+from itertools import chain, count, pairwise
 
 from cli.transfer.columns import NUMBER, TEXT, Column, Spellings, settle_columns
 from cli.transfer.layout import Cells, find_header, find_separator, read_cells
+from cli.transfer.numbers import read_number
 from cli.transfer.rows import CellError, FileError, Row, name_key
 from cli.transfer.source import Source
 from conf.decoding import shown
 from findwell import Record
+
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|totale):?", re.IGNORECASE)
 
 
 class Sheet:
@@ -39,7 +43,7 @@ class Sheet:
     def survey(self, given: Spellings) -> Iterator[int]:
         """Read every row to settle the columns, yielding each row's number on the way."""
         for row in self._data_rows():
-            # A line of totals, or a broken row, says nothing about the columns.
+            # A row that will be refused says nothing about the columns.
             if not row.problem and self._has_id(row):
                 for column, cell in zip(self.columns, row.cells, strict=False):
                     column.observe(row.number, cell)
@@ -73,7 +77,8 @@ class Sheet:
 
     def _data_rows(self) -> Iterator[Cells]:
         width = len(self.columns)
-        for row in self._all_rows():
+        for row, following in pairwise(chain(self._all_rows(), [None])):
+            assert row
             # Joined files and printed pages repeat the header.
             if row.number <= self.header.number or row.cells == self.header.cells:
                 continue
@@ -81,8 +86,15 @@ class Sheet:
                 problem = f"It has {len(row.cells)} cells, and the header has {width}."
                 advice = f"Put a cell that holds {self._separator!r} in quotation marks."
                 yield row._replace(problem=f"{problem} {advice}")
+            elif not following and _is_total(row.cells):
+                yield row._replace(problem="It is a line of totals, not a record.")
             else:
                 yield row
+
+
+def _is_total(cells: list[str]) -> bool:
+    label, *sums = [cell for cell in cells if cell] or [""]
+    return bool(_TOTAL.fullmatch(label) and sums) and all(map(read_number, sums))
 
 
 def _names(header: list[str], kinds: Mapping[str, str]) -> list[str]:

@@ -76,5 +76,5 @@ def open_source(name: str, encoding: str | None) -> Iterator[Source]:
                 shutil.copyfileobj(pipe, file)
                 file.seek(0)
             yield Source(file, name, encoding)
-    except (OSError, EOFError, zlib.error, UnicodeError) as error:
+    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
         raise FileError(f"Cannot read {name}: {getattr(error, 'strerror', 0) or error}.") from None
