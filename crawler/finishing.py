@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from conf.settings import Settings
-from crawler.indexing import Indexer
+from crawler.indexing import Indexer, send_removals
 from crawler.outcomes import PAGE
 from crawler.reasons import ALIASES, describe, names_in
 from crawler.state import graph, pages
@@ -75,13 +75,6 @@ def finish(settings: Settings, indexer: Indexer, runs: Sequence[Run]) -> None:
             for run in runs:
                 ending = {"finished_at": time.time(), "problem": _problem(database, run)}
                 database.update("runs", run.id, **ending, owner=None)
-
-
-def send_removals(database: Database, indexer: Indexer) -> None:
-    while removals := pages.pending_removals(database):
-        indexer.remove(removals)
-        with database.transaction():
-            pages.confirm_removals(database, removals)
 
 
 def send_link_rank(settings: Settings, database: Database, indexer: Indexer) -> None:
@@ -167,7 +160,10 @@ def _patch(database: Database, indexer: Indexer, batch: Sequence[tuple[int, Reco
 
 
 def _problem(database: Database, run: Run) -> str | None:
-    """Why the run counts as failed: its seed was not reached, or no page that it tried was."""
+    """Why the run counts as failed: a login was refused, or its seed or all pages not reached."""
+    refused = "SELECT detail FROM urls WHERE judged_run = ? AND reason = 'login_refused' LIMIT 1"
+    if refusal := database.value(refused, run.id):
+        return str(refusal)
     seed = database.rows(
         "SELECT start.url AS seed, last.* FROM seeds JOIN urls AS start ON start.url = seeds.url "
         "JOIN urls AS last ON last.id = COALESCE(start.final_id, start.id) WHERE seeds.id = ?",

@@ -10,6 +10,8 @@ import msgspec
 from conf.local_server import ServerLocator
 from conf.pages import PAGES
 from conf.settings import Settings
+from crawler.state import pages
+from crawler.state.database import Database
 from findwell import Client, FindwellError, Record
 
 _IDS_PER_REQUEST = 1000
@@ -95,6 +97,13 @@ class Indexer:
             total += size
         if batch:
             yield batch
+
+
+def send_removals(database: Database, indexer: Indexer) -> None:
+    while removals := pages.pending_removals(database):
+        indexer.remove(removals)
+        with database.transaction():
+            pages.confirm_removals(database, removals)
 
 
 def _slices(ids: Sequence[str]) -> Iterator[Sequence[str]]:

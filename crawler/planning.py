@@ -1,12 +1,13 @@
 """Turns what someone asked for into open runs, and takes seeds out again."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from conf.decoding import advice, shown
 from conf.settings import Settings, SettingsError
-from crawler.finishing import send_removals
-from crawler.indexing import Indexer
+from crawler.files.locations import local_folder
+from crawler.indexing import Indexer, send_removals
 from crawler.state.database import Database
 from crawler.state.runs import forget_seed, is_due, open_run
 from crawler.state.seeds import Seeds, seed_url
@@ -26,11 +27,14 @@ def open_runs(
             raise SettingsError(
                 "There is no seed yet. Name one: findwell crawl https://example.org/"
             )
+        _refuse_mistyped(set(wanted) - set(seeds.urls()))
+        inner = {url for outer in wanted for url in seeds.folders_inside(outer)} - set(wanted)
         only_what_is_due = due_only and not _records_are_missing(database, Indexer(settings))
         with database.transaction():
             for url in seeds.configured:  # they shape their pages, whichever crawl finds these
                 seeds.save(url, {}, keep_budget=True)
             saved = [seeds.save(url, flags, keep_budget=due_only or not given) for url in wanted]
+            saved += [seed for seed in seeds if seed.url in inner]
             return [open_run(database, seeds, seed, due_only=only_what_is_due) for seed in saved]
 
 
@@ -58,8 +62,20 @@ def due_seeds(settings: Settings) -> list[str]:
         return [url for url in seeds.urls() if url not in resting]
 
 
-def flags_from_text(arguments: Mapping[str, str]) -> dict[str, Any]:
-    """A seed's options from `scrapy crawl -a NAME=VALUE`, where commas separate a list's items."""
+def runs_from_text(settings: Settings, seed: str, arguments: dict[str, str]) -> list[int]:
+    """`open_runs` for `scrapy crawl -a NAME=VALUE`, where commas separate a list's items."""
+    due_only = arguments.pop("due", "no").lower() not in ("no", "false", "0")
+    return open_runs(settings, [seed], _flags_from_text(arguments), due_only)
+
+
+def _refuse_mistyped(new_seeds: Iterable[str]) -> None:
+    """Saved as a seed, a folder that never existed would fail every later crawl."""
+    for folder in filter(None, map(local_folder, new_seeds)):
+        if not os.path.isdir(folder):
+            raise SettingsError(f"{folder} is not a folder that this user can reach.")
+
+
+def _flags_from_text(arguments: Mapping[str, str]) -> dict[str, Any]:
     flags: dict[str, Any] = {}
     for name, text in arguments.items():
         if name in _LISTS:
@@ -70,7 +86,7 @@ def flags_from_text(arguments: Mapping[str, str]) -> dict[str, Any]:
             except ValueError:
                 raise SettingsError(f"{name} must be a number, not {shown(text)}.") from None
         else:
-            known = ["url", "due", *_LISTS, *_NUMBERS]
+            known = ["url", "path", "due", *_LISTS, *_NUMBERS]
             raise SettingsError(f"Unknown argument {shown(name)}. {advice(name, known)}")
     return flags
 
