@@ -110,8 +110,9 @@ class OpenSearch(Contender):
     name = OPENSEARCH
     server: OpenSearchServer
 
-    def __init__(self, server: OpenSearchServer) -> None:
+    def __init__(self, server: OpenSearchServer, *, stock_analysers: bool = False) -> None:
         self.server = server
+        self._definition = opensearch_index.index_definition(stock_analysers=stock_analysers)
 
     def searchers(self, table: str = PAGES) -> list[Searcher]:
         path = f"/{table.lower()}/_search"
@@ -125,7 +126,7 @@ class OpenSearch(Contender):
         ]
 
     def create(self, table: str) -> None:
-        self.server.call("PUT", f"/{table.lower()}", opensearch_index.index_definition())
+        self.server.call("PUT", f"/{table.lower()}", self._definition)
 
     def drop(self, table: str) -> None:
         self.server.call("DELETE", f"/{table.lower()}")

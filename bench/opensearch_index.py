@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from bench.opensearch_analysis import analysis_settings
 from bench.queries import FACETS, Query
 from conf.pages import PAGES_DECLARATION
 from findwell import Record, Table
@@ -12,21 +13,10 @@ from findwell import Record, Table
 _PAGES = msgspec.convert(PAGES_DECLARATION, Table)
 _TEXT_TYPES = ("String", "TinyString")
 _OTHER_TYPES = {"Keyword": "keyword", "Date": "date", "Number": "double"}
-_SEARCHED = [
-    field for field in _PAGES.fields if field.type in _TEXT_TYPES and field.name != "Anchors"
-]
-_TITLE_FILTERS = ["lowercase", "asciifolding"]
-_ANALYSIS = {
-    "filter": {"snowball": {"type": "snowball", "language": "English"}},
-    "analyzer": {
-        "title_form": {"tokenizer": "standard", "filter": _TITLE_FILTERS},
-        "standard_form": {"tokenizer": "standard", "filter": [*_TITLE_FILTERS, "stop", "snowball"]},
-    },
-    "normalizer": {"none_form": {"filter": ["trim", "lowercase"]}},
-}
+_SEARCHED = [field for field in _PAGES.fields if field.type in _TEXT_TYPES]
 
 
-def index_definition() -> dict[str, Any]:
+def index_definition(*, stock_analysers: bool = False) -> dict[str, Any]:
     """The settings and mappings. `FIELD` is the Standard form, `FIELD.title` the Title form."""
     properties: dict[str, Any] = {}
     for field in _PAGES.fields:
@@ -42,7 +32,7 @@ def index_definition() -> dict[str, Any]:
         "number_of_replicas": 0,
         "refresh_interval": -1,
         "requests.cache.enable": False,
-        "analysis": _ANALYSIS,
+        "analysis": analysis_settings(stock=stock_analysers),
     }
     return {"settings": settings, "mappings": {"dynamic": False, "properties": properties}}
 

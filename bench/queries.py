@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bench.opensearch_analysis import stop_words
 from bench.processes import BenchError
 from findwell import Record
 
@@ -17,10 +18,6 @@ LONG_PAGE = "100 hits a page"
 TOP_TEN_KINDS = (ONE_WORD, SEVERAL_WORDS, REQUIRED, EXACT_PHRASE, FILTERED)
 FACETS = ("Host", "Language")
 
-_STOP_WORD = re.compile(
-    "a|an|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that|the|their|then|"
-    "there|these|they|this|to|was|will|with"
-)
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]+")
 _WINDOW_CHARACTERS = 400
 _DRAWS_PER_QUERY = 500
@@ -104,4 +101,4 @@ def _exact(words: list[str]) -> Query | None:
 
 
 def _is_content(word: str) -> bool:
-    return bool(_PLAIN_WORD.fullmatch(word)) and not _STOP_WORD.fullmatch(word.lower())
+    return bool(_PLAIN_WORD.fullmatch(word)) and word.lower() not in stop_words()

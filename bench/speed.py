@@ -136,7 +136,8 @@ class Comparison:
     def indexing(self) -> None:
         for contender in self.contenders:
             say(f"warming up {contender.name}'s indexing")
-            self._index(contender, "Imported")
+            contender.create("Imported")
+            contender.load("Imported", self.records[::4], len(self.records[::4]))
             contender.drop("Imported")
         for contender in self._alternating(self.contenders):
             self._settle()
@@ -211,7 +212,12 @@ class Comparison:
 @click.option("--warm-up", type=click.IntRange(1), default=45, help="Seconds for each searcher.")
 @click.option("--queries", type=click.IntRange(len(TOP_TEN_KINDS)), default=2000)
 @click.option("--every", type=click.IntRange(1), default=1, help="Take only every Nth page.")
-@click.option("--peer/--no-peer", default=True, help="Whether to run OpenSearch.")
+@click.option(
+    "--peer",
+    type=click.Choice(["same", "stock", "none"]),
+    default="same",
+    help="OpenSearch with Findwell's analysers, with its cheaper stock ones, or not at all.",
+)
 def main(
     only: tuple[str, ...],
     runs: int,
@@ -219,7 +225,7 @@ def main(
     warm_up: int,
     queries: int,
     every: int,
-    peer: bool,
+    peer: str,
 ) -> None:
     """Measures Findwell against OpenSearch on the docs corpus. See docs/performance.md."""
     parts = set(only or PARTS)
@@ -228,8 +234,9 @@ def main(
     with scratch_folder() as folder, ExitStack() as servers:
         findwell = Findwell(servers.enter_context(FindwellServer(folder / "findwell")))
         contenders: list[Contender] = [findwell]
-        if peer:
-            contenders.append(OpenSearch(servers.enter_context(OpenSearchServer(folder / "peer"))))
+        if peer != "none":
+            server = servers.enter_context(OpenSearchServer(folder / "peer"))
+            contenders.append(OpenSearch(server, stock_analysers=peer == "stock"))
         comparison = Comparison(findwell, contenders, records, drawn, runs, seconds)
         comparison.fill()
         if "start" in parts:

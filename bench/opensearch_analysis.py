@@ -1,0 +1,66 @@
+"""Findwell's three analysers as OpenSearch settings, made from `engine.analysis.recipe`."""
+
+import os
+import zipfile
+from functools import cache
+from typing import Any
+
+import lucene
+
+from engine.analysis import recipe
+
+LANGUAGE = "en"
+# OpenSearch's names for the Lucene factories that take the same options.
+_RENAMED = {
+    "arabicNormalization": "arabic_normalization",
+    "asciiFolding": "asciifolding",
+    "cjkWidth": "cjk_width",
+    "decimalDigit": "decimal_digit",
+    "pattern": "pattern",
+    "patternReplace": "pattern_replace",
+    "snowballPorter": "snowball",
+}
+
+
+@cache
+def stop_words() -> frozenset[str]:
+    """The Snowball list that Findwell reads from Lucene's jar."""
+    [jar] = (jar for jar in lucene.CLASSPATH.split(os.pathsep) if "lucene-analysis-common" in jar)
+    name = recipe()["languages"][LANGUAGE]["stopWords"]
+    text = zipfile.Path(jar, f"org/apache/lucene/analysis/{name}").read_text(encoding="utf-8")
+    return frozenset(word for line in text.splitlines() for word in line.partition("|")[0].split())
+
+
+def analysis_settings(*, stock: bool = False) -> dict[str, Any]:
+    """Defines the analysers `standard_form` and `title_form`, and the normalizer `none_form`.
+
+    `stock` takes the standard tokenizer with plain folding instead, which is less work.
+    """
+    ours = recipe()
+    tokenizer, filters = _translate(ours["tokenizer"]), list(map(_translate, ours["filters"]))
+    if stock:
+        tokenizer, filters = {"type": "standard"}, [{"type": "lowercase"}, {"type": "asciifolding"}]
+    folding = {f"fold{place}": each for place, each in enumerate(filters)}
+    stemming = {
+        "stop_words": {"type": "stop", "stopwords": sorted(stop_words())},
+        "stems": _translate(ours["languages"][LANGUAGE]["stemmer"]),
+    }
+    forms = {"title_form": folding, "standard_form": folding | stemming}
+    return {
+        "tokenizer": {"words": tokenizer},
+        "filter": folding | stemming,
+        "analyzer": {
+            name: {"tokenizer": "words", "filter": [*chain, "remove_duplicates"]}
+            for name, chain in forms.items()
+        },
+        "normalizer": {"none_form": {"filter": ["trim", "lowercase"]}},
+    }
+
+
+def _translate(component: dict[str, Any]) -> dict[str, Any]:
+    name, options = component["name"], component["options"]
+    if name == "greekLowercase":
+        return {"type": "lowercase", "language": "greek"}
+    if name == "patternCaptureGroup":
+        return {"type": "pattern_capture", "patterns": [options["pattern"]]}
+    return {"type": _RENAMED[name], **options}
