@@ -9,7 +9,7 @@ from cli.options import with_settings
 from conf.settings import Settings
 from crawler.jobs import CrawlJob
 from crawler.planning import forget, open_runs
-from crawler.report import explain
+from crawler.report import explain, listed
 from crawler.state.database import Database
 
 _INTERRUPTED = 130
@@ -26,6 +26,7 @@ _INTERRUPTED = 130
 @click.option("--spiders", type=click.IntRange(1, 64), help="Processes that share the work.")
 @click.option("--due", is_flag=True, help="Check only the pages whose interval has passed.")
 @click.option("--why", metavar="URL", help="Only say whether a URL is in the index, and why not.")
+@click.option("--list", "reason", metavar="REASON", help="Only list the URLs with this verdict.")
 @click.option("--forget", "forgets", is_flag=True, help="Remove the seeds and their pages.")
 @with_settings
 def crawl(
@@ -34,18 +35,24 @@ def crawl(
     spiders: int | None,
     due: bool,
     why: str | None,
+    reason: str | None,
     forgets: bool,
     **options: tuple[str, ...] | float | None,
 ) -> None:
     """Crawl the seeds into the table Pages; with none, all that are known.
 
+    A SEED is a URL, a folder, or smb://host/share/folder.
+
     A crawl stays in its seed's host and folder. In a PATTERN, * stands for any text and a final $
     for the end. --domain, --include and --exclude may be repeated, and are saved with the seed
     until they are given again; an empty value forgets them.
     """
-    if why:
+    if why or reason:
         with Database(settings) as database:
-            click.echo(explain(database, settings, why))
+            for line in (
+                listed(database, reason) if reason else [explain(database, settings, why or "")]
+            ):
+                click.echo(line)
         return
     if forgets:
         if not seeds:

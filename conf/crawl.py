@@ -68,9 +68,14 @@ class CrawlSettings(_Section, kw_only=True):
     def __post_init__(self) -> None:
         if self.shortest_interval_days > self.longest_interval_days:
             raise ValueError("shortest_interval_days must not exceed longest_interval_days")
+        if any(set(name) & set("/@*") for name in self.hosts):
+            raise ValueError('Name each of hosts as "example.org" or "example.org:8080"')
         self.hosts = {name.lower(): host for name, host in self.hosts.items()}
 
     def host(self, authority: str) -> HostSettings:
-        """The settings for `name` or `name:port`. An entry with the port beats one without."""
+        return self.hosts.get(self.host_key(authority) or "") or HostSettings()
+
+    def host_key(self, authority: str) -> str | None:
+        """The entry for `name` or `name:port`. One with the port beats one without."""
         name = authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
-        return self.hosts.get(authority) or self.hosts.get(name) or HostSettings()
+        return next((key for key in (authority, name) if key in self.hosts), None)

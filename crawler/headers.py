@@ -3,9 +3,11 @@
 import re
 import time
 from collections.abc import Iterable
+from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 
 _DIRECTIVES_WITH_VALUES = re.compile(r"max-[\w-]+|unavailable_after")
+_NAME_CHARACTERS = 255
 _CANONICAL = re.compile(r"""<([^<>]*)>[^,<]*?\brel\s*=\s*"?canonical\b""", re.IGNORECASE)
 
 
@@ -43,6 +45,15 @@ def reliable_modified(modified: str, date: str) -> str | None:
 def canonical_link(values: Iterable[str]) -> str | None:
     found = _CANONICAL.search(", ".join(values))
     return found[1] if found else None
+
+
+def file_name(disposition: str) -> str:
+    """The name that `Content-Disposition` gives a download, if any."""
+    if not disposition:
+        return ""
+    message = Message()
+    message["Content-Disposition"] = disposition.encode("latin-1").decode(errors="replace")
+    return message.get_filename("")[:_NAME_CHARACTERS]
 
 
 def _timestamp(text: str) -> float | None:

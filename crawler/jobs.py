@@ -16,7 +16,7 @@ from crawler.progress import ProgressDisplay
 from crawler.report import Report, summarise
 from crawler.state.database import Database
 from crawler.state.queue import release
-from crawler.state.runs import unfinished_runs
+from crawler.state.runs import folder_runs, unfinished_runs
 from crawler.state.seeds import configured_seeds, seed_url
 from findwell import FindwellError
 
@@ -42,6 +42,7 @@ class CrawlJob:
         self._run_ids = run_ids
         self._progress = progress
         self._spiders: dict[str, subprocess.Popen[bytes]] = {}
+        self._tasks: dict[str, tuple[str, Sequence[int]]] = {}
         self._log = settings.data / LOG_NAME
 
     def run(self, stop: threading.Event) -> list[Report]:
@@ -57,8 +58,11 @@ class CrawlJob:
     def _watch(self, database: Database, display: ProgressDisplay, stop: threading.Event) -> None:
         if self._log.exists() and self._log.stat().st_size > _LOG_BYTES:
             self._log.replace(self._log.with_suffix(".log.1"))
-        for _ in range(self._settings.crawl.spiders):
-            self._start_spider()
+        if folders := folder_runs(database, self._run_ids):
+            self._start_spider("files", folders)
+        if sites := [id for id in self._run_ids if id not in folders]:
+            for _ in range(self._settings.crawl.spiders):
+                self._start_spider("site", sites)
         locator = ServerLocator(self._settings)
         locator.url()  # a private server starts beside the spiders, and lasts as long as this
         restarts, visited = 0, 0
@@ -75,18 +79,19 @@ class CrawlJob:
                 )
                 if spider.returncode < 0 and restarts < _RESTARTS_WITHOUT_PROGRESS:
                     restarts += 1
-                    self._start_spider()
+                    self._start_spider(*self._tasks[owner])
             if not self._spiders:
                 self._note_breakdown(database)
                 return
 
-    def _start_spider(self) -> None:
+    def _start_spider(self, name: str, run_ids: Sequence[int]) -> None:
         owner = secrets.token_hex(8)
-        arguments = ["-a", f"runs={','.join(map(str, self._run_ids))}", "-a", f"owner={owner}"]
+        self._tasks[owner] = name, run_ids
+        arguments = ["-a", f"runs={','.join(map(str, run_ids))}", "-a", f"owner={owner}"]
         project = {"SCRAPY_SETTINGS_MODULE": "crawler.project.settings"}
         with self._log.open("ab") as log:
             self._spiders[owner] = subprocess.Popen(
-                [sys.executable, "-m", "scrapy", "crawl", "site", "-L", "WARNING", *arguments],
+                [sys.executable, "-m", "scrapy", "crawl", name, "-L", "WARNING", *arguments],
                 cwd=_PROJECT_ROOT,
                 env=os.environ | self._settings.environment() | project,
                 stdin=subprocess.PIPE,

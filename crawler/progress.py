@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from crawler.state.database import Database, marks
+from crawler.state.runs import folder_runs
 
 _LOG_SECONDS = 10
 
@@ -33,6 +34,8 @@ class ProgressDisplay:
         )
         self._task = self._bar.add_task("Starting", total=None)
         self._started_at = self._logged_at = time.monotonic()
+        has_sites = len(folder_runs(database, run_ids)) < len(run_ids)
+        self._when_idle = "ranking by links" if has_sites else "looking for changes"
         self._visited_before = self.visited()
 
     def __enter__(self) -> Self:
@@ -53,7 +56,7 @@ class ProgressDisplay:
         visited = self.visited()
         waiting = self._sum("SELECT COUNT(*) FROM queue WHERE run_id IN {}")
         rate = (visited - self._visited_before) / max(now - self._started_at, 1)
-        doing = f"{waiting:,} waiting, {rate:,.0f} a second" if waiting else "ranking by links"
+        doing = f"{waiting:,} waiting, {rate:,.0f} a second" if waiting else self._when_idle
         text = f"Crawling: {visited:,} URLs done, {doing}"
         if self._bar.disable:
             self._logged_at = now

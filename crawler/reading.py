@@ -2,12 +2,15 @@
 
 import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from conf.extraction import ExtractionRules
 from conf.settings import Settings
-from crawler.extraction import Document, extract_html, extract_plain
+from crawler.documents import DocumentReader, Note
+from crawler.extraction import Document, extract_html, extract_links
 from crawler.records import cut_text
+from findwell import Record
 
 HTML = "text/html"
 _HTML_TYPES = (HTML, "application/xhtml+xml")
@@ -38,26 +41,52 @@ def media_type(body: bytes, content_type: str) -> str:
 class Reader:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._documents = DocumentReader(settings)
+        # Its own threads, so that files that wait for Tika keep no call to the server waiting.
+        self._threads = ThreadPoolExecutor(settings.documents.workers, "reading")
 
     async def read(
-        self, body: bytes, url: str, content_type: str, rules: ExtractionRules
-    ) -> Reading | None:
-        """None if nothing here reads this type."""
-        kind = media_type(body, content_type)
-        if kind not in (HTML, "text/plain"):
-            return None
-        if len(body) > _LARGE_BYTES:
-            return await asyncio.to_thread(self._read_text, body, url, content_type, rules)
-        return self._read_text(body, url, content_type, rules)
-
-    def _read_text(
-        self, body: bytes, url: str, content_type: str, rules: ExtractionRules
+        self, body: bytes, url: str, name: str, content_type: str, rules: ExtractionRules
     ) -> Reading:
+        """Raises TikaUnavailableError."""
         kind = media_type(body, content_type)
-        if kind == HTML:
-            document = extract_html(body, url, content_type, rules)
-        else:
-            document = extract_plain(body, url, content_type)
-        document.fields["MimeType"] = kind
-        notes = [("needs_javascript", "")] if document.needs_javascript else []
+        is_own = self._documents.processors.extractor_for(name, kind) is not None
+        is_page = kind == HTML and not is_own
+
+        def read() -> Reading:
+            if is_page:
+                document = extract_html(body, url, content_type, rules)
+                document.fields["MimeType"] = HTML
+                return self._finished(document, [])
+            found = self._documents.read(body, url, name, content_type, rules)
+            document = found.page or Document()
+            if kind == HTML and not found.page:  # the user's extractor finds no links
+                document = extract_links(body, url, content_type)
+            document.fields = found.fields
+            return self._finished(document, [*found.notes])
+
+        if is_page or self._documents.is_quick(body, name, content_type):
+            return await asyncio.to_thread(read) if len(body) > _LARGE_BYTES else read()
+        return await asyncio.wrap_future(self._threads.submit(read))
+
+    def too_large(self, name: str) -> Reading | None:
+        """None unless the name is that of a document, and so worth finding."""
+        found = self._documents.too_large(name)
+        if "." not in name or found.fields["MimeType"] in _HTML_TYPES:
+            return None
+        return Reading(Document(fields=found.fields), [*found.notes])
+
+    async def enrich(self, record: Record) -> list[Note]:
+        processors = self._documents.processors
+        return (
+            await asyncio.to_thread(processors.enrich, record) if processors.has_enrichers else []
+        )
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._documents.close()
+
+    def _finished(self, document: Document, notes: list[tuple[str, str]]) -> Reading:
+        if document.needs_javascript:
+            notes.append(("needs_javascript", ""))
         return Reading(document, notes + cut_text(document.fields, self._settings))

@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import get_args
 
-from conf.settings import Settings
+from conf.decoding import advice, shown
+from conf.settings import Settings, SettingsError
 from crawler import urls
+from crawler.files.locations import file_url, is_file_url
 from crawler.outcomes import SITEMAP
-from crawler.reasons import Group, describe
+from crawler.reasons import REASONS, Group, describe
 from crawler.state.database import Database
 from crawler.state.seeds import Seeds
 
 _EXAMPLES = 3
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A site need not have the sitemaps that a crawl tries, so only their failures are told.
+_IS_TOLD = f"(kind <> '{SITEMAP}' OR reason IN ('listing', 'bad_sitemap', 'too_large'))"
 _VERDICTS = (
-    "SELECT url, reason, detail FROM urls WHERE judged_run = ? "
-    f"AND (kind <> '{SITEMAP}' OR reason IN ('listing', 'bad_sitemap', 'too_large')) UNION ALL "
+    f"SELECT url, reason, detail FROM urls WHERE judged_run = ? AND {_IS_TOLD} UNION ALL "
     "SELECT url, notes.reason, notes.detail FROM notes JOIN urls ON id = url_id "
     "WHERE judged_run = ?"
 )
@@ -54,6 +56,8 @@ class Report:
             yield f"{self.counts[name]:>9,} {name}: {describe(name).meaning}"
             for url, detail in self.examples.get(name, ()):
                 yield f"{'':12}{url}{f'  [{detail}]' if detail else ''}"
+            if describe(name).group in ("failed", "noted") and self.counts[name] > _EXAMPLES:
+                yield f"{'':12}and more: findwell crawl --list {name}"
         if not self.is_finished:
             yield f"Stopped with {self.waiting:,} URLs waiting. The same command resumes the crawl."
         if self.problem:
@@ -87,6 +91,18 @@ def judged(database: Database, run_id: int, reason: str, limit: int) -> list[tup
     return [(url, detail) for url, detail in database.rows(query, run_id, run_id, reason, limit)]
 
 
+def listed(database: Database, reason: str) -> Iterator[str]:
+    """Every URL whose last verdict or note this is, with its detail after a tab."""
+    if reason not in REASONS:
+        raise SettingsError(f"Unknown reason {shown(reason)}. {advice(reason, REASONS)}")
+    rows = database.stream(
+        f"SELECT url, detail FROM urls WHERE reason = ? AND {_IS_TOLD} UNION ALL "
+        "SELECT url, notes.detail FROM notes JOIN urls ON id = url_id WHERE notes.reason = ?",
+        *(reason, reason),
+    )
+    return (f"{url}\t{_CONTROL.sub('?', detail)}".rstrip() for url, detail in rows)
+
+
 def linking_pages(database: Database, url_id: int, limit: int) -> list[str]:
     """Scans the links, which have no index by target because that would slow every crawl."""
     query = "SELECT url FROM links JOIN urls ON id = source WHERE target = ? LIMIT ?"
@@ -95,7 +111,7 @@ def linking_pages(database: Database, url_id: int, limit: int) -> list[str]:
 
 def explain(database: Database, settings: Settings, address: str) -> str:
     """Whether a URL is in the index, and why not."""
-    url = urls.normaliser(settings.crawl.ignored_parameters)(address) or address
+    url = urls.normaliser(settings.crawl.ignored_parameters)(address) or file_url(address)
     page = database.row("SELECT * FROM urls WHERE url = ? OR record_id = ?", url, url)
     if not page or not page["reason"]:
         return f"Not in the index: {_why_unvisited(database, settings, url)}."
@@ -113,6 +129,8 @@ def explain(database: Database, settings: Settings, address: str) -> str:
 
 
 def _why_unvisited(database: Database, settings: Settings, url: str) -> str:
+    if is_file_url(url):
+        return "it is new, hidden, excluded, behind a link, or in no seed's folder"
     if not urls.normalise(url):
         return "this is not a web address"
     if database.row("SELECT 1 FROM queue JOIN urls ON id = url_id WHERE url = ?", url):

@@ -28,13 +28,15 @@ class Scope:
             return None
         if not self._root(url) and not self._in_domains(url):
             return "outside the seed's host and folder"
-        for pattern in self._options.exclude:
-            if _matches(pattern, url):
-                return f"excluded by {pattern}"
+        if pattern := self.exclusion(url):
+            return f"excluded by {pattern}"
         include = self._options.include
         if include and not any(_matches(pattern, url) for pattern in include):
             return "matches no include pattern"
         return None
+
+    def exclusion(self, url: str) -> str | None:
+        return next((each for each in self._options.exclude if _matches(each, url)), None)
 
     def has_host(self, url: str) -> bool:
         """Whether the URL is on one of the scope's hosts, as a sitemap has to be."""
@@ -71,7 +73,8 @@ def landing_root(seed: str, landing: str) -> str:
 
 
 def _without_scheme(url: str) -> str:
-    return url.partition("://")[2]
+    """A share keeps its scheme, since its host may have a web site too."""
+    return url.partition("://")[2] if url.startswith("http") else url
 
 
 def _matches(pattern: str, url: str) -> bool:

@@ -80,8 +80,8 @@ class Shift:
 
     def abandon(self, problem: str) -> None:
         """Say why this spider cannot go on. The runs stay open, to be resumed."""
-        for id in self._runs:
-            self._database.update("runs", id, problem=problem)
+        for run in unfinished_runs(self._database, self._run_ids):
+            self._database.update("runs", run.id, problem=problem)
 
     def seed_for(self, lease: Lease) -> Seed:
         """The seed whose crawl this is, which need not be the URL's owner."""

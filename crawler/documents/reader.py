@@ -89,6 +89,11 @@ class DocumentReader:
             reading.fields |= extract_plain(content, url, _UTF_8).fields
         return _named(reading, name)
 
+    def is_quick(self, content: bytes, name: str, content_type: str) -> bool:
+        """Whether `read` needs neither Tika nor a plug-in."""
+        is_evident = bool(_evident_type(content, name, content_type))
+        return is_evident and not self.processors.may_extract(name)
+
     def unread(self, name: str, note: Note, media_type: str = "") -> Reading:
         """For a file that can be found only by its name."""
         return _named(Reading({"MimeType": media_type}, [note]), name)

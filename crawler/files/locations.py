@@ -40,6 +40,12 @@ def folder_seed(given: str, base: Path) -> str | None:
     return f"file://{escape(os.path.realpath(path)).rstrip('/')}/"
 
 
+def file_url(given: str) -> str:
+    """The URL of a file that was named by its path. Anything else stays as it is."""
+    is_path = given.startswith("/") or os.path.exists(given)
+    return f"file://{escape(os.path.realpath(given))}" if is_path else given
+
+
 def escape(path: str) -> str:
     """A name that is not UTF-8 keeps its bytes."""
     return quote(path, errors="surrogateescape")

@@ -54,7 +54,7 @@ class FileReader:
     ) -> None:
         self._settings, self._seed, self._store = settings, seed, store
         self._documents, self._indexer = documents, indexer
-        self.profile = f"{seed.profile}:{documents.abilities}"
+        self.profile = f"{seed.file_profile}:{documents.abilities}"
 
     def read(self, row: Row) -> Result:
         try:

@@ -13,8 +13,7 @@ from crawler.files.locations import FILE, local_folder, open_store
 from crawler.files.reading import FileReader
 from crawler.files.stores import StoreLostError
 from crawler.files.survey import Survey
-from crawler.finishing import send_removals
-from crawler.indexing import Indexer
+from crawler.indexing import Indexer, send_removals
 from crawler.logins import LoginRefusedError
 from crawler.state import pages
 from crawler.state.database import Database
@@ -58,8 +57,8 @@ class _Crawl:
 
     def _run(self, run: Run, seed: Seed) -> Iterator[list[Record]]:
         crawl = self._settings.crawl
-        start = pages.ensure_url(self._database, seed.url, seed.id)
-        due_at = pages.load_url(self._database, start)["due_at"] or 0
+        soonest = "SELECT MIN(due_at) FROM urls WHERE seed_id = ?"
+        due_at = self._database.value(soonest, seed.id) or 0
         problem = None
         if due_at <= run.due_by:
             try:
@@ -70,7 +69,11 @@ class _Crawl:
             interval = crawl.shortest_interval_days * pages.DAY
             due_at = pages.retry_time(0, crawl) if problem else time.time() + interval
         with self._database.transaction():
-            self._database.update("urls", start, kind=FILE, depth=0, due_at=due_at)
+            # The folder is due as a whole, so only the seed's own row has a time.
+            clear = "UPDATE urls SET due_at = NULL WHERE seed_id = ? AND due_at IS NOT NULL"
+            self._database.run(clear, seed.id)
+            start = pages.ensure_url(self._database, seed.url, seed.id)
+            self._database.update("urls", start, seed_id=seed.id, kind=FILE, depth=0, due_at=due_at)
             self._database.update("seeds", seed.id, swept_profile=seed.profile)
             self._database.run("DELETE FROM queue WHERE run_id = ?", run.id)
             self._database.update("runs", run.id, finished_at=time.time(), problem=problem)
@@ -80,7 +83,8 @@ class _Crawl:
         if folder and folder.is_relative_to(self._settings.data.resolve()):
             raise StoreLostError("It is Findwell's own data folder.")
         host = urls.authority_of(seed.url)
-        if host in self._refusals:  # each of its shares would cost one more wrong password
+        # Each of its shares would cost one more wrong password.
+        if host in self._refusals and self._settings.crawl.host(host).user:
             raise self._refusals[host]
         with closing(open_store(seed.url, self._settings)) as store:
             reader = FileReader(self._settings, seed, store, self._documents, self._indexer)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from conf.settings import Settings
 from crawler import urls
 from crawler.files.disk import identity_of
-from crawler.files.locations import FILE, escape, is_file_url, path_in
+from crawler.files.locations import FILE, escape, path_in
 from crawler.files.stores import Store, StoreLostError
 from crawler.files.walk import Found, Passed, Walk
 from crawler.indexing import Indexer
@@ -27,12 +27,9 @@ class Survey:
     def __init__(
         self, settings: Settings, database: Database, seeds: Seeds, run: Run, store: Store
     ) -> None:
-        self._database, self._seeds, self._run = database, seeds, run
+        self._database, self._run = database, run
         self._seed = seed = seeds[run.seed_id]
-        self._has_rivals = any(
-            is_file_url(other.url) and other.url.startswith(seed.url) and other is not seed
-            for other in seeds
-        )
+        self._inner_seeds = tuple(seeds.folders_inside(seed.url))
         own_files = _own_files(settings)
         self._walk = Walk(store, settings.files, self._admits, own_files, seed.options.depth)
         self._is_whole = True
@@ -122,7 +119,7 @@ class Survey:
 
     def _was_read_alike(self, row: Row, profile: str) -> bool:
         """Other limits, passwords or OCR matter only to a file that had a problem."""
-        needed = profile if row["has_notes"] else self._seed.profile
+        needed = profile if row["has_notes"] else self._seed.file_profile
         return bool(row["profile"] and row["profile"].startswith(needed))
 
     def _queue(self, url: str, etag: str, *, is_held: bool) -> None:
@@ -145,12 +142,12 @@ class Survey:
 
     def _admits(self, path: str) -> bool:
         options = self._seed.options
-        if not (options.exclude or options.include or self._has_rivals):
+        if not (options.exclude or options.include or self._inner_seeds):
             return True
-        if path.endswith("/"):
-            return not self._seed.scope.exclusion(self._url(path))
-        owner = self._seeds.owner(self._url(path))
-        return owner is not None and owner.id == self._seed.id
+        url, scope = self._url(path), self._seed.scope
+        if url.startswith(self._inner_seeds):
+            return False
+        return not scope.exclusion(url) if path.endswith("/") else scope.allows(url)
 
     def _url(self, path: str) -> str:
         return self._seed.url + escape(path)

@@ -1,6 +1,7 @@
 """One visit over HTTP: the request for a lease, and the outcome that its answer means."""
 
 import gzip
+import ssl
 import zlib
 from urllib.parse import urljoin
 
@@ -11,15 +12,19 @@ from scrapy.http import Response
 
 from conf.settings import Settings
 from crawler import headers, records, urls
+from crawler.documents import Note, TikaUnavailableError
 from crawler.extraction import Document
 from crawler.extraction.links import web_url
 from crawler.gates import reads_like_gate
-from crawler.outcomes import MAX_HOPS, ROBOTS, SITEMAP, Lease, Outcome
+from crawler.logins import LoginRefusedError
+from crawler.outcomes import MAX_HOPS, PAGE, ROBOTS, SITEMAP, Lease, Outcome
+from crawler.project.logins import IS_SEED
 from crawler.reading import HTML, Reader, media_type
 from crawler.robots import MAX_ROBOTS_BYTES
 from crawler.shift import Shift
 from crawler.sitemaps import SitemapError, parse_sitemap
 from crawler.state.seeds import Seed
+from findwell import Record
 
 _PERMANENT = (301, 308)
 _REDIRECTING = (*_PERMANENT, 302, 303, 307)
@@ -35,12 +40,12 @@ _BROKEN_CONNECTION = (
 
 
 class Fetcher:
-    def __init__(self, crawler: Crawler, settings: Settings, shift: Shift) -> None:
+    def __init__(self, crawler: Crawler, settings: Settings, shift: Shift, reader: Reader) -> None:
         assert crawler.engine
         self._engine = crawler.engine
         self._settings = settings
         self._shift = shift
-        self._reader = Reader(settings)
+        self._reader = reader
         self._normalise = urls.normaliser(settings.crawl.ignored_parameters)
 
     async def visit(self, lease: Lease) -> Outcome:
@@ -51,7 +56,10 @@ class Fetcher:
         try:
             response = await self._download(lease)
         except (exceptions.DownloadCancelledError, exceptions.IgnoreRequest):
-            return Outcome(lease, "too_large", f"more than {self._settings.crawl.download_mb} MB")
+            return await self._too_large(lease)
+        except LoginRefusedError as error:
+            sites.close(origin, "login_refused", str(error))
+            return Outcome(lease, "login_refused", str(error))
         except exceptions.DownloadTimeoutError:
             detail = f"more than {self._settings.crawl.timeout_seconds:g} seconds"
             return Outcome(lease, "timeout", detail, may_retry=lease.attempt == 1)
@@ -68,13 +76,30 @@ class Fetcher:
         if lease.record_hash and lease.profile == self._owner(lease).profile:
             validators = {"If-None-Match": lease.etag, "If-Modified-Since": lease.modified}
             conditions = {name: v.encode("latin-1") for name, v in validators.items() if v}
-        request = Request(lease.address or lease.url, headers=conditions)
+        meta = {IS_SEED: lease.url in self._shift.seed_for(lease).trail}
+        request = Request(lease.address or lease.url, headers=conditions, meta=meta)
         response = await self._engine.download_async(request)
         for _ in range(_ROBOTS_REDIRECTS if lease.kind == ROBOTS else 0):
             if not (target := urls.normalise(_location(response) or "")):
                 break
             response = await self._engine.download_async(Request(target))
         return response
+
+    async def _too_large(self, lease: Lease) -> Outcome:
+        """A document stays findable by its name."""
+        reading = self._reader.too_large(urls.file_name_of(lease.url))
+        if lease.kind != PAGE or not reading:
+            return Outcome(lease, "too_large", f"more than {self._settings.crawl.download_mb} MB")
+        seed, fields = self._owner(lease), reading.document.fields
+        outcome = Outcome(lease, "indexed", links=(), notes=reading.notes)
+        outcome.digest = records.content_digest(lease.url, fields, seed)
+        await self._add_record(outcome, fields, seed)
+        return outcome
+
+    async def _add_record(self, outcome: Outcome, fields: Record, seed: Seed) -> None:
+        record = records.build_record(outcome.lease.url, fields, seed)
+        outcome.notes += await self._reader.enrich(record)
+        outcome.record = records.seal(record)
 
     def _owner(self, lease: Lease) -> Seed:
         return self._shift.seeds.owner(lease.url) or self._shift.seed_for(lease)
@@ -117,16 +142,22 @@ class Fetcher:
         seed, content_type = self._owner(lease), _header(response, "Content-Type")
         directives = self._directives(response)
         rules = seed.options.extract
-        reading = await self._reader.read(response.body, response.url, content_type, rules)
-        if not reading:
-            return Outcome(lease, "skipped_type", media_type(response.body, content_type))
+        name = headers.file_name(_header(response, "Content-Disposition"))
+        name = name or urls.file_name_of(lease.url)
+        try:
+            reading = await self._reader.read(
+                response.body, response.url, name, content_type, rules
+            )
+        except TikaUnavailableError as error:
+            return Outcome(lease, "no_tika", str(error))
         document = reading.document
         outcome = Outcome(lease, "indexed", links=(), notes=reading.notes)
         if not document.nofollow and "nofollow" not in directives:
             outcome.links = document.links
             outcome.sitemaps = [url for url in document.feeds if self._in_scope(lease, url)]
         outcome.digest = records.content_digest(lease.url, document.fields, seed)
-        outcome.is_gate = reads_like_gate(lease.url, document.fields)
+        is_text = document.fields["MimeType"].startswith("text/")
+        outcome.is_gate = is_text and reads_like_gate(lease.url, document.fields)
         if document.refresh and self._normalise(document.refresh) != lease.url:
             outcome.reason, outcome.target = "moved", document.refresh
         elif document.noindex or "noindex" in directives:
@@ -134,7 +165,9 @@ class Fetcher:
         elif canonical := self._canonical(lease, response, document):
             outcome.reason, outcome.target, outcome.detail = "canonical", canonical, canonical
         else:
-            outcome.record = records.seal(records.build_record(lease.url, document.fields, seed))
+            await self._add_record(outcome, document.fields, seed)
+        # Other settings may cure a file's problem, so the next crawl must get its bytes again.
+        if outcome.record and not any(isinstance(note, Note) for note in outcome.notes):
             outcome.etag = _header(response, "ETag") or None
             modified, date = _header(response, "Last-Modified"), _header(response, "Date")
             outcome.modified = headers.reliable_modified(modified, date)
@@ -177,7 +210,7 @@ def _connection_failure(lease: Lease, error: BaseException) -> Outcome:
     cause = error.__cause__ or error
     if reasons := getattr(cause, "reasons", None):  # Twisted wraps what went wrong
         cause = reasons[0].value
-    if isinstance(cause, SSL.Error) or "Verification" in type(cause).__name__:
+    if isinstance(cause, SSL.Error | ssl.SSLError) or "Verification" in type(cause).__name__:
         return Outcome(lease, "certificate", str(cause))
     return Outcome(lease, "unreachable", str(cause) or type(cause).__name__, may_retry=True)
 

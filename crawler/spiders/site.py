@@ -2,16 +2,20 @@
 
 import secrets
 from collections.abc import AsyncIterator
+from contextlib import closing
 from typing import Any, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
 from conf.settings import SettingsError, load_settings
-from crawler.planning import flags_from_text, open_runs
+from crawler.files.locations import is_file_url
+from crawler.planning import runs_from_text
 from crawler.project.fetching import Fetcher
 from crawler.project.settings import scrapy_settings
+from crawler.reading import Reader
 from crawler.shift import Shift
+from crawler.state.seeds import seed_url
 from findwell import FindwellError, Record
 
 
@@ -30,11 +34,8 @@ class SiteSpider(Spider):
         self.findwell_settings = load_settings()
         if runs:
             self.run_ids = [int(id) for id in runs.split(",")]
-        elif url:
-            due_only = flags.pop("due", "no").lower() not in ("no", "false", "0")
-            self.run_ids = open_runs(
-                self.findwell_settings, [url], flags_from_text(flags), due_only
-            )
+        elif url and not is_file_url(seed_url(url, self.findwell_settings)):
+            self.run_ids = runs_from_text(self.findwell_settings, url, flags)
         else:
             raise SettingsError("Name the site: scrapy crawl site -a url=https://example.org/")
         self._shift = Shift(self.findwell_settings, self.run_ids, owner or secrets.token_hex(8))
@@ -46,10 +47,11 @@ class SiteSpider(Spider):
         return spider
 
     async def start(self) -> AsyncIterator[Record]:
-        fetcher = Fetcher(self.crawler, self.findwell_settings, self._shift)
         try:
-            async for record in self._shift.work(fetcher.visit):
-                yield record
+            with closing(Reader(self.findwell_settings)) as reader:
+                fetcher = Fetcher(self.crawler, self.findwell_settings, self._shift, reader)
+                async for record in self._shift.work(fetcher.visit):
+                    yield record
         except (FindwellError, SettingsError) as error:
             self._shift.abandon(str(error))
 

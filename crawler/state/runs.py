@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from crawler.files.locations import is_file_url
 from crawler.outcomes import PAGE, SITEMAP
 from crawler.state import pages
 from crawler.state.database import Database, marks
@@ -33,6 +34,12 @@ def unfinished_runs(database: Database, ids: Sequence[int]) -> list[Run]:
     return [Run(*row) for row in rows]
 
 
+def folder_runs(database: Database, ids: Sequence[int]) -> list[int]:
+    """Those of the runs that are for the `files` spider."""
+    query = "SELECT runs.id, url FROM runs JOIN seeds ON seeds.id = seed_id WHERE runs.id IN "
+    return [id for id, url in database.rows(query + marks(ids), *ids) if is_file_url(url)]
+
+
 def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) -> int:
     """Join the seed's unfinished run if that will do, or else start one. Needs a transaction."""
     is_edited = (
@@ -50,6 +57,8 @@ def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) ->
     id: int = database.value(
         "INSERT INTO runs (seed_id, due_only, started_at) VALUES (?, ?, ?) RETURNING id", *started
     )
+    if is_file_url(seed.url):  # its spider lists the folder, and fills the queue from that
+        return id
     if is_edited:
         _sweep(database, seeds, seed, id)
     _fill_queue(database, unfinished_runs(database, [id])[0], seed)

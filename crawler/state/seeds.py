@@ -3,18 +3,21 @@
 import ipaddress
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from conf.crawl import SeedSettings
 from conf.decoding import describe, shown
+from conf.plugins import processor_targets
 from conf.settings import Settings, SettingsError
 from crawler import urls
+from crawler.files.locations import folder_seed, is_file_url
 from crawler.scope import Scope
 from crawler.state.database import Database, Row
 
@@ -32,6 +35,7 @@ class Seed:
     roots: list[str]
     trail: list[str]
     options: SeedSettings
+    processors: object
 
     @cached_property
     def scope(self) -> Scope:
@@ -40,13 +44,23 @@ class Seed:
     @cached_property
     def profile(self) -> str:
         """Changes with anything that could change what is made of an unchanged page."""
-        lasting = msgspec.structs.replace(self.options, **dict.fromkeys(_BUDGET))
-        described = msgspec.json.encode([_READING_VERSION, self.url, self.roots, lasting])
-        return blake2b(described, digest_size=8).hexdigest()
+        return self._profile_without(_BUDGET)
+
+    @cached_property
+    def file_profile(self) -> str:
+        """Likewise for a file, which has no links for the scope to bear on."""
+        return self._profile_without((*_BUDGET, "domains", "include", "exclude"))
+
+    def _profile_without(self, names: Iterable[str]) -> str:
+        lasting = msgspec.structs.replace(self.options, **dict.fromkeys(names))
+        described = [_READING_VERSION, self.url, self.roots, lasting, self.processors]
+        return blake2b(msgspec.json.encode(described), digest_size=8).hexdigest()
 
 
-def seed_url(given: str, settings: Settings) -> str:
-    """The one spelling of a seed as someone typed it."""
+def seed_url(given: str, settings: Settings, base: Path | None = None) -> str:
+    """The one spelling of a seed as someone typed it. A relative path starts at `base`."""
+    if folder := folder_seed(given, base or Path.cwd()):
+        return folder
     text = given.strip()
     if _BARE_HOST.fullmatch(text):
         text = f"{'http' if _is_local(urls.host_of('//' + text)) else 'https'}://{text}"
@@ -54,7 +68,8 @@ def seed_url(given: str, settings: Settings) -> str:
         raise SettingsError("A seed cannot hold a login. Put it under [crawl.hosts] instead.")
     url = urls.normaliser(settings.crawl.ignored_parameters)(text)
     if not url or len(url) > urls.MAX_URL_CHARACTERS:
-        raise SettingsError(f"{shown(given)} is not a seed. Give a URL like https://example.org/.")
+        advice = "Give a folder, or a URL like https://example.org/."
+        raise SettingsError(f"{shown(given)} is not a seed. {advice}")
     return url
 
 
@@ -77,8 +92,8 @@ def checked_options(values: Mapping[str, Any]) -> SeedSettings:
 
 def configured_seeds(settings: Settings) -> dict[str, dict[str, Any]]:
     """The options that the settings file gives, by seed."""
-    seeds = settings.crawl.seeds.items()
-    found = {seed_url(url, settings): msgspec.to_builtins(options) for url, options in seeds}
+    seeds, base = settings.crawl.seeds.items(), settings.resolve(".")
+    found = {seed_url(url, settings, base): msgspec.to_builtins(options) for url, options in seeds}
     for options in found.values():
         checked_options(options)
     return found
@@ -90,6 +105,7 @@ class Seeds:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self.configured = configured_seeds(settings)
+        self._processors = processor_targets(settings)
         self._rows: list[Row] = []
         self._by_id: dict[int, Seed] = {}
         self.version = 0
@@ -112,6 +128,11 @@ class Seeds:
         """Those to keep current: what a command has named, and what the settings file names."""
         named = self._database.stream("SELECT url FROM seeds WHERE is_named = 1 ORDER BY id")
         return list(dict.fromkeys([*(url for (url,) in named), *self.configured]))
+
+    def folders_inside(self, url: str) -> list[str]:
+        """The seeds that lie within this one, if it is a folder. It leaves their files to them."""
+        inside = (other for other in self.urls() if other != url and other.startswith(url))
+        return list(inside) if is_file_url(url) else []
 
     def owner(self, url: str) -> Seed | None:
         """The seed whose options shape this URL's record, whichever crawl comes across it."""
@@ -153,7 +174,7 @@ class Seeds:
     def _seed(self, row: Row) -> Seed:
         options = checked_options(self.configured.get(row["url"], {}) | json.loads(row["flags"]))
         roots, trail = json.loads(row["roots"]), json.loads(row["trail"])
-        return Seed(row["id"], row["url"], roots, trail, options)
+        return Seed(row["id"], row["url"], roots, trail, options, self._processors)
 
 
 def _domain(given: str) -> str:

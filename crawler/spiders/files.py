@@ -1,0 +1,46 @@
+"""The spider for folders and shares: `scrapy crawl files -a path=FOLDER`."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from scrapy import Spider
+
+from conf.decoding import shown
+from conf.settings import SettingsError, load_settings
+from crawler.files.locations import folder_seed
+from crawler.files.runs import crawl_folders
+from crawler.planning import runs_from_text
+from findwell import Record
+
+
+class FilesSpider(Spider):
+    """Takes `path`, which may be an smb:// URL, and `include`, `exclude`, `depth`, `pages` and
+    `due` as `findwell crawl` does. A supervisor passes the `runs` that it has opened instead.
+
+    Its items are the records that the server took.
+    """
+
+    name = "files"
+
+    def __init__(self, path: str = "", runs: str = "", owner: str = "", **flags: str) -> None:
+        super().__init__()
+        self.findwell_settings = load_settings()
+        if runs:
+            self.run_ids = [int(id) for id in runs.split(",")]
+        elif seed := folder_seed(path, Path.cwd()):
+            self.run_ids = runs_from_text(self.findwell_settings, seed, flags)
+        else:
+            problem = f"{shown(path)} is not a folder" if path else "Name the folder"
+            raise SettingsError(f"{problem}: scrapy crawl files -a path=/srv/documents")
+        self._batches = crawl_folders(self.findwell_settings, self.run_ids)
+
+    async def start(self) -> AsyncIterator[Record]:
+        """Nothing is downloaded, so the work may block the event loop between batches."""
+        for batch in self._batches:
+            for record in batch:
+                yield record
+            await asyncio.sleep(0.001)
+
+    def closed(self, reason: str) -> None:
+        self._batches.close()
