@@ -88,6 +88,8 @@ class FileReader:
         date = datetime.fromtimestamp(min(max(modified, 0), _LATEST_SECONDS), UTC)
         defaults = {"Published": f"{date:%Y-%m-%dT%H:%M:%SZ}", "PageRank": _AVERAGE_PAGE_RANK}
         record = records.build_record(url, defaults | reading.fields, self._seed)
+        # The words of the seed's own path would match every file.
+        record["UrlWords"] = urls.words_of(f"file:///{url.removeprefix(self._seed.url)}")
         notes += self._documents.processors.enrich(record)
         return Result(row, "indexed", "", records.seal(record), digest, notes)
 
