@@ -11,7 +11,7 @@ TextFilter = Literal["Standard", "Title", "None"]
 Importance = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 
 
-class Field(Request, kw_only=True, frozen=True):
+class Field(Request, kw_only=True, omit_defaults=False):
     """One field of a table. It weighs `1 + importance` in a search."""
 
     name: str
@@ -66,6 +66,8 @@ class WriteReport(Response, kw_only=True):
     written: int
     stale: int
     errors: list[LineError]
+    unlisted_errors: int = 0
+    """How many more were refused, past the first 10,000."""
 
 
 class DeleteReport(Response, kw_only=True):

@@ -1,0 +1,60 @@
+"""`findwell search`."""
+
+import click
+import msgspec
+
+from cli.options import connect, with_settings
+from cli.terminal import printable
+from conf.settings import Settings
+from findwell import SearchRequest, SearchResponse, Source
+from findwell.search import Span
+
+
+# Unknown options are words of the phrase, since one may start with a minus.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("phrase", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print the API's answer.")
+@click.option("--table", "tables", multiple=True, help="Search only this table.")
+@click.option("--limit", type=click.IntRange(1, 100), default=10, show_default=True)
+@click.option("--offset", type=click.IntRange(0, 999), default=0, help="Skip this many hits.")
+@with_settings
+def search(
+    settings: Settings,
+    phrase: tuple[str, ...],
+    as_json: bool,
+    tables: tuple[str, ...],
+    limit: int,
+    offset: int,
+) -> None:
+    """Search for PHRASE: word +required -prohibited "exact words" prefix* fuzzy~ Field:word"""
+    text = " ".join(phrase).encode(errors="replace").decode()
+    sources = [Source(name=name) for name in tables] or None
+    request = SearchRequest(phrase=text, sources=sources, limit=limit, offset=offset)
+    found = connect(settings).search(request)
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(found)))
+    else:
+        _print(found, offset)
+
+
+def _print(found: SearchResponse, offset: int) -> None:
+    for number, hit in enumerate(found.hits, start=offset + 1):
+        click.echo(f"{number}. {_marked(hit.title or hit.id, hit.title_positions)}")
+        click.secho(f"   {printable(hit.link or f'{hit.table}/{hit.id}')}", fg="green")
+        click.echo(f"   {_marked(hit.body, hit.body_positions)}\n")
+    click.echo(f"{found.total:,} found in {found.took_ms:.0f} ms.")
+    if found.narrow:
+        click.echo("That is many. Narrow the search with +words or quotes.")
+    if found.notice:
+        click.echo(printable(found.notice))
+    if found.did_you_mean:
+        click.echo(f"Did you mean: {printable(found.did_you_mean)}")
+
+
+def _marked(text: str, marks: list[Span]) -> str:
+    text = "".join(" " if character.isspace() else character for character in text)
+    parts, done = [], 0
+    for start, end in marks:
+        parts += printable(text[done:start]), click.style(printable(text[start:end]), bold=True)
+        done = end
+    return "".join(parts) + printable(text[done:])

@@ -1,0 +1,37 @@
+"""`findwell serve`."""
+
+import sys
+
+import click
+
+from conf.data_folder import DataFolder
+from conf.settings import load_settings
+from crawler.jobs import CrawlScheduler
+from webapp.server import Server, claim, take_over
+
+
+@click.command()
+@click.argument("seeds", nargs=-1, metavar="[SEED]...")
+@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), help="0 takes any.  [default: 4199]")
+@click.option("--data", metavar="DIR", help="The data folder.  [default: ./findwell-data]")
+@click.option("--config", metavar="FILE", help="The settings.  [default: ./findwell.toml]")
+def serve(
+    seeds: tuple[str, ...], host: str | None, port: int | None, data: str | None, config: str | None
+) -> None:
+    """Serve the search page and the API, and crawl each SEED (a URL or a folder) meanwhile."""
+    settings = load_settings(config, data, host=host, port=port)
+    settings.url = ""  # its spiders write to this server, whichever one other commands use
+    folder = DataFolder(settings.data)
+    with claim(folder):
+        server = Server(settings, private=False)
+        scheduler = CrawlScheduler(settings, seeds, progress=sys.stderr.isatty())
+
+        def announce() -> None:
+            key = "from the settings" if settings.admin_key else f"in {folder.admin_key_file}"
+            click.echo(f"Findwell is serving at {server.address.url}", err=True)
+            click.echo(f"The admin key is {key}", err=True)
+            scheduler.start()
+
+        with take_over(folder):
+            server.run(when_ready=announce, before_stop=scheduler.stop)

@@ -1,0 +1,106 @@
+"""How text becomes terms, composed from Lucene's stock components.
+
+The Title form is the tokenizer and the filters; the Standard form then drops stop words and stems.
+"""
+
+import re
+from typing import Any
+
+INDEX_FORMAT = 1
+"""Raise it with any change here or to Layout.java. An index of another format is rebuilt."""
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts in which a search must find any run of
+# characters. Each character is a token, and a run is found as a phrase.
+UNSPACED = (
+    "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
+)
+_LETTER = rf"[a-zA-Z0-9[[^\x00-\x7f]&&[\p{{L}}\p{{M}}\p{{N}}\xad]&&[^{UNSPACED}]]]"
+_VERSION_TAIL = rf"(?:(?<=\d)\.\d{_LETTER}{{0,63}}+){{0,8}}+"
+_LANGUAGE_SIGN = rf"(?:\+\+|#(?<=(?<!{_LETTER})\p{{L}}#))(?!{_LETTER})"  # C++, C#
+_TOKEN = (
+    rf"{_LETTER}{{1,255}}+(?:(?=[.+#]){_VERSION_TAIL}(?:{_LANGUAGE_SIGN})?)?"
+    rf"|[{UNSPACED}][\p{{M}}\uff9e\uff9f]{{0,4}}"
+)
+# The parts of HarbourBudget, HTTPServer and sha256, which are indexed at the whole word's position.
+_PARTS = r"(\p{Lu}?\p{Ll}{2,}|\p{Lu}{2,}(?!\p{Ll}{2})|\d[\d.]*\d)"
+_ACCENTS = r"[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\xad\ufe00-\ufe0f]"
+
+_SNOWBALL_LISTS = {
+    "da": "Danish",
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "fi": "Finnish",
+    "fr": "French",
+    "ga": "Irish",
+    "hu": "Hungarian",
+    "id": "Indonesian",
+    "it": "Italian",
+    "nl": "Dutch",
+    "no": "Norwegian",
+    "pt": "Portuguese",
+    "ru": "Russian",
+    "sv": "Swedish",
+}
+_LUCENE_LISTS = {
+    "ar": "Arabic",
+    "ca": "Catalan",
+    "el": "Greek",
+    "et": "Estonian",
+    "eu": "Basque",
+    "hi": "Hindi",
+    "hy": "Armenian",
+    "lt": "Lithuanian",
+    "ne": "Nepali",
+    "ro": "Romanian",
+    "sr": "Serbian",
+    "ta": "Tamil",
+    "tr": "Turkish",
+}
+STEMMERS = _SNOWBALL_LISTS | _LUCENE_LISTS | {"yi": "Yiddish"}
+_UNSTEMMED = "x"
+_OTHER_NAMES = {name.lower(): code for code, name in STEMMERS.items()} | {"nb": "no", "nn": "no"}
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_][-\w]*)?")
+
+
+def language_code(tag: str) -> str | None:
+    """The analysis for a tag such as `de-AT` or a name such as `German`; None if it is neither."""
+    name = tag.strip().lower()
+    if parts := _TAG.fullmatch(name):
+        name = parts[1]
+    code = _OTHER_NAMES.get(name, name)
+    if code in STEMMERS:
+        return code
+    return _UNSTEMMED if parts else None
+
+
+def recipe() -> dict[str, Any]:
+    """The components, by the names of their Lucene factories."""
+    return {
+        "tokenizer": _component("pattern", pattern=_TOKEN, group="0"),
+        "filters": [
+            _component("cjkWidth"),
+            _component("patternReplace", pattern=_ACCENTS, replacement=""),
+            _component("patternCaptureGroup", pattern=_PARTS),
+            _component("asciiFolding"),
+            _component("greekLowercase"),  # lower-cases every script, and drops Greek accents
+            _component("patternReplace", pattern="ё", replacement="е"),
+            _component("arabicNormalization"),
+            _component("decimalDigit"),
+        ],
+        "languages": {
+            code: {"stemmer": _component("snowballPorter", language=name), "stopWords": _list(code)}
+            for code, name in STEMMERS.items()
+        },
+    }
+
+
+def _component(name: str, **options: str) -> dict[str, Any]:
+    return {"name": name, "options": options}
+
+
+def _list(code: str) -> str | None:
+    if code in _SNOWBALL_LISTS:
+        return f"snowball/{STEMMERS[code].lower()}_stop.txt"
+    return f"{code}/stopwords.txt" if code in _LUCENE_LISTS else None

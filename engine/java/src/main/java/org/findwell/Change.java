@@ -1,0 +1,127 @@
+package org.findwell;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.lucene.document.BinaryDocValuesField;
+import org.apache.lucene.document.Field;
+import org.apache.lucene.document.FieldType;
+import org.apache.lucene.document.NumericDocValuesField;
+import org.apache.lucene.document.SortedSetDocValuesField;
+import org.apache.lucene.document.StringField;
+import org.apache.lucene.index.IndexOptions;
+import org.apache.lucene.util.BytesRef;
+
+/** A record's new state. Version 0 deletes it; without `texts`, only its numbers change. */
+record Change(
+    String id,
+    long version,
+    String language,
+    boolean unindexed,
+    List<Text> texts,
+    List<Numbers> numbers) {
+
+  record Value(String text, int offset, String sid) {}
+
+  record Text(String name, boolean keyword, List<Value> values) {}
+
+  record Numbers(String name, double[] values) {}
+
+  private static final FieldType WORDS =
+      type(IndexOptions.DOCS_AND_FREQS_AND_POSITIONS_AND_OFFSETS, false);
+  private static final FieldType WHOLE_VALUES =
+      type(IndexOptions.DOCS_AND_FREQS_AND_POSITIONS_AND_OFFSETS, true);
+  private static final FieldType MARKERS = type(IndexOptions.DOCS_AND_FREQS_AND_POSITIONS, true);
+
+  List<Field> document(Analysis analysis) throws IOException {
+    List<Field> document = identity(unindexed);
+    document.addAll(List.of(numberFields()));
+    for (Text text : texts) {
+      new TextFields(text, document).addAll(analysis, language);
+    }
+    return document;
+  }
+
+  List<Field> identity(boolean reported) {
+    List<Field> document = new ArrayList<>();
+    document.add(new StringField(Layout.ID, id, Field.Store.NO));
+    document.add(new StringField(Layout.LANGUAGE, language, Field.Store.NO));
+    document.add(new NumericDocValuesField(Layout.VERSION, version));
+    if (reported) {
+      document.add(new StringField(Layout.UNINDEXED, Layout.UNINDEXED, Field.Store.NO));
+    }
+    return document;
+  }
+
+  Field[] numberFields() {
+    return numbers.stream()
+        .map(n -> new BinaryDocValuesField(Layout.NUMBERS + n.name(), Layout.pack(n.values())))
+        .toArray(Field[]::new);
+  }
+
+  private static FieldType type(IndexOptions options, boolean omitNorms) {
+    FieldType type = new FieldType();
+    type.setIndexOptions(options);
+    type.setOmitNorms(omitNorms);
+    type.freeze();
+    return type;
+  }
+
+  /** The three forms of one field. They share positions, so one set of sub-id markers serves. */
+  private static final class TextFields implements Analysis.Sink {
+    private final Text text;
+    private final List<Field> document;
+    private final Tokens standard;
+    private final Tokens title;
+    private int position;
+    private int offset;
+
+    TextFields(Text text, List<Field> document) {
+      this.text = text;
+      this.document = document;
+      standard = new Tokens(Layout.STANDARD + text.name(), WORDS);
+      title = new Tokens(Layout.TITLE + text.name(), WORDS);
+    }
+
+    void addAll(Analysis analysis, String language) throws IOException {
+      Tokens none = new Tokens(Layout.NONE + text.name(), WHOLE_VALUES);
+      Tokens sids = new Tokens(Layout.SIDS + text.name(), MARKERS);
+      for (Value value : text.values()) {
+        int first = position;
+        offset = value.offset();
+        analysis.analyse(value.text(), language, this);
+        int end = offset + value.text().codePointCount(0, value.text().length());
+        none.add(Layout.noneTerm(value.text()).bytes, first, offset, end);
+        if (value.sid() != null) {
+          byte[] sid = Layout.exactTerm(value.sid()).bytes;
+          sids.add(sid, first, 0, 0);
+          sids.add(sid, position + 1, 0, 0);
+        }
+        position += Layout.VALUE_GAP;
+        addForFilters(value.text());
+      }
+      Stream.of(standard, title, none, sids).filter(t -> !t.isEmpty()).forEach(document::add);
+    }
+
+    private void addForFilters(String value) {
+      BytesRef label = Layout.label(value, text.keyword());
+      document.add(new SortedSetDocValuesField(Layout.LABELS + text.name(), label));
+      if (text.keyword()) {
+        BytesRef exact = Layout.exactTerm(value);
+        document.add(new StringField(Layout.KEYWORD + text.name(), exact, Field.Store.NO));
+      }
+    }
+
+    @Override
+    public void accept(Analysis.Word word, int start, int end) {
+      for (byte[] term : word.title()) {
+        title.add(term, position, offset + start, offset + end);
+      }
+      for (byte[] term : word.standard()) {
+        standard.add(term, position, offset + start, offset + end);
+      }
+      position++;
+    }
+  }
+}

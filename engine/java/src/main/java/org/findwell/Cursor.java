@@ -1,0 +1,219 @@
+package org.findwell;
+
+import static org.apache.lucene.search.DocIdSetIterator.NO_MORE_DOCS;
+
+import java.io.IOException;
+import java.util.List;
+import org.apache.lucene.index.PostingsEnum;
+
+/** Walks forward through the documents of one segment in which something occurs. */
+abstract class Cursor {
+  int doc = -1;
+
+  private final Spans spans = new Spans();
+  private int spansDoc = -1;
+
+  /** Moves to the first document from `target` on, unless it is that far already. */
+  final int seek(int target) throws IOException {
+    return doc >= target ? doc : (doc = advance(target));
+  }
+
+  /** The occurrences in the present document, in order. The cursor must have positions. */
+  final Spans spans() throws IOException {
+    return spansAt(doc);
+  }
+
+  final Spans spansAt(int at) throws IOException {
+    if (spansDoc != at) {
+      spansDoc = at;
+      spans.size = 0;
+      read(spans, at);
+    }
+    return spans;
+  }
+
+  int frequency() throws IOException {
+    return spans().size;
+  }
+
+  /** Where the first occurrence is. After this, the present document's spans may be gone. */
+  int firstPosition() throws IOException {
+    return spans().first(0);
+  }
+
+  final boolean hasRead() {
+    return spansDoc == doc;
+  }
+
+  abstract int advance(int target) throws IOException;
+
+  abstract void read(Spans into, int at) throws IOException;
+
+  /** One indexed term. */
+  static final class Single extends Cursor {
+    private final PostingsEnum postings;
+
+    Single(PostingsEnum postings) {
+      this.postings = postings;
+    }
+
+    @Override
+    int advance(int target) throws IOException {
+      return target == doc + 1 ? postings.nextDoc() : postings.advance(target);
+    }
+
+    @Override
+    int frequency() throws IOException {
+      return postings.freq();
+    }
+
+    @Override
+    int firstPosition() throws IOException {
+      return hasRead() ? super.firstPosition() : postings.nextPosition();
+    }
+
+    @Override
+    void read(Spans into, int at) throws IOException {
+      for (int left = postings.freq(); left > 0; left--) {
+        int position = postings.nextPosition();
+        into.add(position, position, postings.startOffset(), postings.endOffset(), 0);
+      }
+    }
+  }
+
+  /** Any of several: synonyms, languages, or the words that a prefix stands for. */
+  static final class Either extends Cursor {
+    /** A binary heap by document. */
+    private final Cursor[] heap;
+
+    Either(List<Cursor> cursors) {
+      heap = cursors.toArray(Cursor[]::new);
+    }
+
+    @Override
+    int advance(int target) throws IOException {
+      while (heap[0].doc < target) {
+        Cursor moved = heap[0];
+        moved.seek(target);
+        int at = 0;
+        for (int child = 1; child < heap.length; child = 2 * at + 1) {
+          if (child + 1 < heap.length && heap[child + 1].doc < heap[child].doc) {
+            child++;
+          }
+          if (heap[child].doc >= moved.doc) {
+            break;
+          }
+          heap[at] = heap[child];
+          at = child;
+        }
+        heap[at] = moved;
+      }
+      return heap[0].doc;
+    }
+
+    @Override
+    int frequency() throws IOException {
+      return frequencyBelow(0);
+    }
+
+    private int frequencyBelow(int node) throws IOException {
+      return node >= heap.length || heap[node].doc != doc
+          ? 0
+          : heap[node].frequency() + frequencyBelow(2 * node + 1) + frequencyBelow(2 * node + 2);
+    }
+
+    @Override
+    void read(Spans into, int at) throws IOException {
+      readBelow(0, into);
+      into.sort();
+    }
+
+    private void readBelow(int node, Spans into) throws IOException {
+      if (node < heap.length && heap[node].doc == doc) {
+        into.addAll(heap[node].spans(), 0);
+        readBelow(2 * node + 1, into);
+        readBelow(2 * node + 2, into);
+      }
+    }
+  }
+
+  /** The documents that all its parts are in, and in which `read` then finds something. */
+  private abstract static class Joined extends Cursor {
+    final Cursor[] parts;
+    private final Deadline deadline;
+
+    Joined(List<Cursor> parts, Deadline deadline) {
+      this.parts = parts.toArray(Cursor[]::new);
+      this.deadline = deadline;
+    }
+
+    @Override
+    final int advance(int target) throws IOException {
+      while (true) {
+        deadline.tick();
+        int furthest = target;
+        for (int i = 0; i < parts.length && furthest == target; i++) {
+          furthest = parts[i].seek(target);
+        }
+        if (furthest == NO_MORE_DOCS || furthest == target && spansAt(target).size > 0) {
+          return furthest;
+        }
+        target = Math.max(furthest, target + 1);
+      }
+    }
+  }
+
+  /** Words in a row. */
+  static final class Phrase extends Joined {
+    Phrase(List<Cursor> words, Deadline deadline) {
+      super(words, deadline);
+    }
+
+    @Override
+    void read(Spans into, int at) throws IOException {
+      Spans lead = parts[0].spans();
+      int[] next = new int[parts.length];
+      candidates:
+      for (int i = 0; i < lead.size; i++) {
+        int end = 0;
+        for (int word = 1; word < parts.length; word++) {
+          Spans spans = parts[word].spans();
+          int wanted = lead.first(i) + word;
+          while (next[word] < spans.size && spans.first(next[word]) < wanted) {
+            next[word]++;
+          }
+          if (next[word] == spans.size) {
+            return;
+          }
+          if (spans.first(next[word]) != wanted) {
+            continue candidates;
+          }
+          end = spans.end(next[word]);
+        }
+        into.add(lead.first(i), lead.first(i) + parts.length - 1, lead.start(i), end, 0);
+      }
+    }
+  }
+
+  /** The occurrences that lie between the two markers of a sub-id's value. */
+  static final class Within extends Joined {
+    Within(Cursor occurrences, Cursor markers, Deadline deadline) {
+      super(List.of(occurrences, markers), deadline);
+    }
+
+    @Override
+    void read(Spans into, int at) throws IOException {
+      Spans occurrences = parts[0].spans();
+      Spans markers = parts[1].spans();
+      int passed = 0;
+      for (int i = 0; i < occurrences.size; i++) {
+        while (passed < markers.size && markers.first(passed) <= occurrences.first(i)) {
+          passed++;
+        }
+        if (passed % 2 == 1) {
+          into.add(occurrences, i, 0);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package org.findwell;
+
+import java.io.IOException;
+import org.apache.lucene.index.FilteredTermsEnum;
+import org.apache.lucene.index.Terms;
+import org.apache.lucene.index.TermsEnum;
+import org.apache.lucene.search.FuzzyQuery;
+import org.apache.lucene.util.BytesRef;
+import org.apache.lucene.util.StringHelper;
+import org.apache.lucene.util.automaton.CompiledAutomaton;
+
+/** Picks the terms of a dictionary that a typed word stands for. */
+interface Expansion {
+  /** Longer words have automata that take too long to build, and are not typed from memory. */
+  int LONGEST_FUZZY_WORD = 40;
+
+  TermsEnum over(Terms terms) throws IOException;
+
+  static Expansion startingWith(BytesRef prefix) {
+    return terms ->
+        new FilteredTermsEnum(terms.iterator()) {
+          {
+            setInitialSeekTerm(prefix);
+          }
+
+          @Override
+          protected AcceptStatus accept(BytesRef term) {
+            return StringHelper.startsWith(term, prefix) ? AcceptStatus.YES : AcceptStatus.END;
+          }
+        };
+  }
+
+  /** How many typing mistakes a word of this length may hold and still be recognised. */
+  static int allowedEdits(String word) {
+    int length = word.codePointCount(0, word.length());
+    return length < 3 || length > LONGEST_FUZZY_WORD ? 0 : length < 6 ? 1 : 2;
+  }
+
+  static Expansion near(String word, int edits) {
+    CompiledAutomaton automaton = FuzzyQuery.getFuzzyAutomaton(word, edits, 0, true);
+    return automaton::getTermsEnum;
+  }
+}

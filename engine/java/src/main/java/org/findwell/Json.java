@@ -1,0 +1,23 @@
+package org.findwell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+
+/** The format of all that crosses between Python and Java. */
+final class Json {
+  private static final Gson GSON = new GsonBuilder().disableHtmlEscaping().create();
+
+  private Json() {}
+
+  static <T> T read(byte[] json, Class<T> type) {
+    return GSON.fromJson(new String(json, UTF_8), type);
+  }
+
+  static String write(Object value) {
+    StringBuilder json = new StringBuilder();
+    GSON.toJson(value, json);
+    return json.toString();
+  }
+}

@@ -1,0 +1,118 @@
+package org.findwell;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.text.Normalizer;
+import java.util.Arrays;
+import java.util.Locale;
+import org.apache.lucene.index.BinaryDocValues;
+import org.apache.lucene.util.BitUtil;
+import org.apache.lucene.util.BytesRef;
+
+/**
+ * How a record lies in Lucene. Each prefix, joined to a table's field name, names one Lucene field.
+ * A change here needs a new INDEX_FORMAT in engine/analysis.py, which rebuilds every index.
+ */
+final class Layout {
+  static final String ID = "id";
+  static final String VERSION = "version";
+  static final String LANGUAGE = "language";
+  static final String UNINDEXED = "unindexed";
+
+  /** Stems, each behind its language's code. */
+  static final String STANDARD = "standard:";
+
+  static final String TITLE = "title:";
+  static final String NONE = "none:";
+  static final String KEYWORD = "keyword:";
+
+  /** Each sub-id is a term at the first and at the last position of its value. */
+  static final String SIDS = "sids:";
+
+  /** Doc values for facets and sorting: a lower-case start to sort by, NUL, the value. */
+  static final String LABELS = "labels:";
+
+  /** Doc values, which can change without indexing the record's text again. */
+  static final String NUMBERS = "numbers:";
+
+  /** The positions left empty between two values, so that no phrase spans them. */
+  static final int VALUE_GAP = 100;
+
+  private static final int NONE_CHARACTERS = 1024;
+  private static final int PLAIN_TERM_BYTES = 256;
+  private static final int BYTES_BEFORE_HASH = 64;
+  private static final int SORT_CHARACTERS = 32;
+  private static final int LABEL_CHARACTERS = 256;
+  private static final int KEYWORD_LABEL_CHARACTERS = 4096;
+
+  private Layout() {}
+
+  static BytesRef noneTerm(String value) {
+    String start = start(value.strip(), NONE_CHARACTERS);
+    return exactTerm(Normalizer.normalize(start, Normalizer.Form.NFC).toLowerCase(Locale.ROOT));
+  }
+
+  /** A long value ends in its hash: that fits Lucene's term limit and keeps the index small. */
+  static BytesRef exactTerm(String value) {
+    byte[] bytes = value.getBytes(UTF_8);
+    if (bytes.length <= PLAIN_TERM_BYTES) {
+      return new BytesRef(bytes);
+    }
+    try {
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(bytes);
+      byte[] term = Arrays.copyOf(bytes, BYTES_BEFORE_HASH + hash.length);
+      System.arraycopy(hash, 0, term, BYTES_BEFORE_HASH, hash.length);
+      return new BytesRef(term);
+    } catch (NoSuchAlgorithmException impossible) {
+      throw new AssertionError(impossible);
+    }
+  }
+
+  static BytesRef label(String value, boolean keyword) {
+    String order = start(value, SORT_CHARACTERS).toLowerCase(Locale.ROOT).replace('\0', ' ');
+    String kept = start(value, keyword ? KEYWORD_LABEL_CHARACTERS : LABEL_CHARACTERS);
+    return new BytesRef(order + '\0' + kept);
+  }
+
+  static String labelValue(BytesRef label) {
+    String text = label.utf8ToString();
+    return text.substring(text.indexOf('\0') + 1);
+  }
+
+  static BytesRef pack(double[] numbers) {
+    ByteBuffer packed = ByteBuffer.allocate(numbers.length * Double.BYTES);
+    packed.asDoubleBuffer().put(numbers);
+    return new BytesRef(packed.array());
+  }
+
+  static int count(BytesRef numbers) {
+    return numbers.length / Double.BYTES;
+  }
+
+  static double number(BytesRef numbers, int index) {
+    return (double) BitUtil.VH_BE_DOUBLE.get(numbers.bytes, numbers.offset + index * Double.BYTES);
+  }
+
+  /** A document's highest or lowest number; NaN if it has none. */
+  static double extreme(BinaryDocValues column, int doc, boolean highest) throws IOException {
+    BytesRef numbers = column.advanceExact(doc) ? column.binaryValue() : new BytesRef();
+    double extreme = Double.NaN;
+    for (int i = 0; i < count(numbers); i++) {
+      double number = number(numbers, i);
+      extreme = i == 0 || number > extreme == highest ? number : extreme;
+    }
+    return extreme;
+  }
+
+  private static String start(String text, int codePoints) {
+    int end = 0;
+    for (int taken = 0; taken < codePoints && end < text.length(); taken++) {
+      end += Character.charCount(text.codePointAt(end));
+    }
+    return text.substring(0, end);
+  }
+}

@@ -1,0 +1,89 @@
+package org.findwell;
+
+import java.io.IOException;
+import org.apache.lucene.util.ArrayUtil;
+import org.apache.lucene.util.Bits;
+import org.apache.lucene.util.FixedBitSet;
+
+/** Documents of one segment in order, each with a number. Work on them costs only their count. */
+final class Scores {
+  int[] docs;
+  float[] values;
+  int size;
+
+  Scores(int capacity) {
+    docs = new int[capacity];
+    values = new float[capacity];
+  }
+
+  static Scores all(int count, Bits visible) {
+    Scores all = new Scores(count);
+    for (int doc = 0; doc < count; doc++) {
+      if (visible == null || visible.get(doc)) {
+        all.add(doc, 0);
+      }
+    }
+    return all;
+  }
+
+  void add(int doc, float value) {
+    if (size == docs.length) {
+      docs = ArrayUtil.grow(docs);
+      values = ArrayUtil.growExact(values, docs.length);
+    }
+    docs[size] = doc;
+    values[size++] = value;
+  }
+
+  /** The documents in either, with their numbers added. */
+  Scores union(Scores other) {
+    if (size == 0 || other.size == 0) {
+      return size == 0 ? other : this;
+    }
+    Scores sum = new Scores(size + other.size);
+    int j = 0;
+    for (int i = 0; i < size; i++) {
+      for (; j < other.size && other.docs[j] < docs[i]; j++) {
+        sum.add(other.docs[j], other.values[j]);
+      }
+      boolean both = j < other.size && other.docs[j] == docs[i];
+      sum.add(docs[i], both ? values[i] + other.values[j++] : values[i]);
+    }
+    for (; j < other.size; j++) {
+      sum.add(other.docs[j], other.values[j]);
+    }
+    return sum;
+  }
+
+  /** Adds the other's numbers to the documents that are here already. */
+  void raise(Scores other) {
+    int j = 0;
+    for (int i = 0; i < size; i++) {
+      while (j < other.size && other.docs[j] < docs[i]) {
+        j++;
+      }
+      if (j < other.size && other.docs[j] == docs[i]) {
+        values[i] += other.values[j];
+      }
+    }
+  }
+
+  void retain(Filters.Test test) throws IOException {
+    int kept = 0;
+    for (int i = 0; i < size; i++) {
+      if (test.passes(docs[i])) {
+        docs[kept] = docs[i];
+        values[kept++] = values[i];
+      }
+    }
+    size = kept;
+  }
+
+  FixedBitSet toBits(int count) {
+    FixedBitSet bits = new FixedBitSet(count);
+    for (int i = 0; i < size; i++) {
+      bits.set(docs[i]);
+    }
+    return bits;
+  }
+}

@@ -1,0 +1,90 @@
+package org.findwell;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import org.apache.lucene.util.BytesRef;
+import org.findwell.Ordering.Match;
+
+/** Answers one search at a time, and keeps it between its two calls. Each thread has its own. */
+public final class Searcher {
+
+  record Found(
+      long total,
+      float best,
+      float pairScale,
+      boolean timedOut,
+      String table,
+      List<Signals.Part> parts,
+      List<List<Facets.Count>> facets,
+      List<Vocabulary.Offer> offers) {}
+
+  private final Analysis analysis;
+  private Matching matching;
+  private List<Match> matches;
+
+  public Searcher(Analysis analysis) {
+    this.analysis = analysis;
+  }
+
+  /** `snapshots` has one for each of the plan's sources. */
+  public String find(Snapshot[] snapshots, byte[] json) throws IOException {
+    Plan plan = Json.read(json, Plan.class);
+    matching = new Matching(plan, snapshots, analysis);
+    matches = new Ordering(matching).first();
+    Signals signals = new Signals(matching, matches);
+    List<List<Facets.Count>> facets = new ArrayList<>();
+    for (Plan.Column column : plan.facets()) {
+      facets.add(Facets.count(matching, column));
+    }
+    List<Vocabulary.Offer> offers = offers(plan);
+    long total = 0;
+    float best = 0;
+    for (int s = 0; s < matching.scores.length; s++) {
+      Scores scores = matching.scores[s];
+      total += scores.size;
+      for (int i = 0; i < scores.size; i++) {
+        best = scores.values[i] > best ? scores.values[i] : best;
+      }
+      matching.scores[s] = null; // large, and of no use to the second call
+    }
+    return Json.write(
+        new Found(
+            total,
+            best,
+            signals.pairScale(),
+            matching.timedOut,
+            encode(signals.table),
+            signals.parts,
+            facets,
+            offers));
+  }
+
+  /** Locates passages in matches of the last search. */
+  public String passages(byte[] json) throws IOException {
+    Passages passages = new Passages(matching.terms, Json.read(json, Passages.Request.class));
+    return Json.write(passages.find(matching.segments, matches));
+  }
+
+  private List<Vocabulary.Offer> offers(Plan plan) throws IOException {
+    if (plan.completing() != null) {
+      List<Analysis.Word> words = analysis.words(plan.completing(), "");
+      return words.isEmpty()
+          ? List.of()
+          : new Vocabulary(matching).completions(new BytesRef(words.getLast().title()[0]));
+    }
+    return plan.spelling() && !matching.timedOut
+        ? new Vocabulary(matching).corrections()
+        : List.of();
+  }
+
+  /** As bytes, since printing and parsing a thousand decimals would take longer than the search. */
+  private static String encode(double[] table) {
+    ByteBuffer bytes = ByteBuffer.allocate(table.length * Double.BYTES);
+    bytes.order(ByteOrder.nativeOrder()).asDoubleBuffer().put(table);
+    return Base64.getEncoder().encodeToString(bytes.array());
+  }
+}

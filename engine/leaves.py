@@ -1,0 +1,106 @@
+"""Flattens a record into its fields' values, and gives each text its offset.
+
+Offsets count code points through all the texts under one root, which is a top-level key up to its
+first dot. They depend on no declaration, so storage, index and passages agree on them for ever.
+"""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from findwell import Record
+
+
+class LongText:
+    """Stands in a stored record for a text that is kept apart, in pieces."""
+
+    # No dataclass, since msgspec would store one as an ordinary object.
+    __slots__ = ("length", "opening")
+
+    def __init__(self, length: int, opening: str) -> None:
+        self.length = length
+        self.opening = opening
+
+    def __len__(self) -> int:
+        return self.length
+
+
+@dataclass(slots=True)
+class Leaf:
+    field: str
+    sid: str | None
+    value: Any
+    offset: int
+
+
+def root_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def keys_in_order(record: Record) -> list[str]:
+    """A root's own key comes before its dotted ones, so that a plain text starts at offset 0."""
+    return sorted(record, key=lambda key: "." in key)
+
+
+def leaves(record: Record, declared: Container[str]) -> list[Leaf]:
+    """Every value that is not null. An object's keys are sub-ids in a declared field."""
+    found = []
+    ends: dict[str, int] = {}
+    for key in keys_in_order(record):
+        value = record[key]
+        root = root_of(key)
+        offset = ends.get(root, 0)
+        nested = isinstance(value, dict | list)
+        for field, sid, leaf in (
+            _walk(key, None, value, declared) if nested else [(key, None, value)]
+        ):
+            if leaf is not None:
+                found.append(Leaf(field, sid, leaf, offset))
+            if isinstance(leaf, str | LongText):
+                offset += len(leaf) + 1
+        ends[root] = offset
+    return found
+
+
+def _walk(
+    field: str, sid: str | None, value: Any, declared: Container[str]
+) -> Iterator[tuple[str, str | None, Any]]:
+    if isinstance(value, list):
+        for number, item in enumerate(value):
+            yield from _walk(field, str(number) if sid is None else sid, item, declared)
+    elif not isinstance(value, dict):
+        yield field, sid, value
+    elif field in declared:
+        for key, item in value.items():
+            yield from _walk(field, key if sid is None else sid, item, declared)
+    else:
+        for key, item in value.items():
+            yield from _walk(f"{field}.{key}", sid, item, declared)
+
+
+def select(record: Record, names: list[str]) -> Record:
+    """The named fields of a record, nested as they were written."""
+    chosen = {}
+    for key, value in record.items():
+        if any(key == name or key.startswith(f"{name}.") for name in names):
+            chosen[key] = value
+        elif inner := [name[len(key) + 1 :] for name in names if name.startswith(f"{key}.")]:
+            if isinstance(value, dict):
+                chosen[key] = select(value, inner)
+            elif isinstance(value, list):
+                chosen[key] = [select(it, inner) if isinstance(it, dict) else None for it in value]
+    return chosen
+
+
+def merge(record: Record, patch: Record, declared: Container[str], prefix: str = "") -> Record:
+    """The record with each field of the patch replaced, or removed where the patch has null."""
+    merged = dict(record)
+    for key, value in patch.items():
+        old = merged.get(key)
+        if value is None:
+            merged.pop(key, None)
+        elif isinstance(value, dict) and isinstance(old, dict) and prefix + key not in declared:
+            merged[key] = merge(old, value, declared, f"{prefix}{key}.")
+        else:
+            merged[key] = value
+    return merged

@@ -1,0 +1,61 @@
+"""The fields that a request sorts by, counts or selects."""
+
+from collections.abc import Sequence
+
+from engine.schema import RESERVED, Schema, unknown_field
+from engine.search.filters import indexed_column
+from engine.search.plan import Column, Count
+from engine.values import Kind, from_number
+from findwell import FacetValue, FindwellError
+
+_FACET_VALUES = 100
+_MOST_COLUMNS = 32
+
+
+def _column(name: str, schemas: Sequence[Schema], path: str, *, descending: bool = False) -> Column:
+    kinds = {column.kind for column in indexed_column(name, schemas, path)}
+    if len(kinds) > 1:
+        message = f"{name} has different types in these tables. Search them one at a time."
+        raise FindwellError("mixed_types", message, path)
+    return Column(name, Kind.TEXT not in kinds, descending)
+
+
+def _check_count(names: Sequence[str], key: str) -> None:
+    if len(names) > _MOST_COLUMNS:
+        raise FindwellError("bad_value", f"{key} takes up to {_MOST_COLUMNS} fields.", key)
+
+
+def sort_columns(names: Sequence[str], schemas: Sequence[Schema]) -> list[Column]:
+    _check_count(names, "Sort")
+    return [
+        _column(name.removeprefix("-"), schemas, f"Sort[{n}]", descending=name.startswith("-"))
+        for n, name in enumerate(names)
+    ]
+
+
+def facet_columns(names: Sequence[str], schemas: Sequence[Schema]) -> list[Column]:
+    _check_count(names, "Facets")
+    return [_column(name, schemas, f"Facets[{n}]") for n, name in enumerate(names)]
+
+
+def check_selected(names: Sequence[str], schemas: Sequence[Schema]) -> None:
+    """A name may also be the object that dotted fields lie in."""
+    known = {name for schema in schemas for name in schema.columns} | set(RESERVED)
+    for number, name in enumerate(names if schemas else ()):
+        if name not in known and not any(other.startswith(f"{name}.") for other in known):
+            raise unknown_field(name, known, f"Select[{number}]")
+
+
+def facet(name: str, counts: list[Count], schemas: Sequence[Schema]) -> list[FacetValue]:
+    """Spellings that a filter would not tell apart are counted as the commonest of them."""
+    columns = indexed_column(name, schemas, "Facets")
+    is_exact = all(column.is_keyword for column in columns)
+    joined: dict[object, FacetValue] = {}
+    for each in counts:
+        if isinstance(each.value, str):
+            key = each.value if is_exact else each.value.strip().lower()
+            joined.setdefault(key, FacetValue(value=each.value, count=0)).count += each.count
+        else:
+            value = from_number(columns[0].kind, each.value)
+            joined[each.value] = FacetValue(value=value, count=each.count)
+    return sorted(joined.values(), key=lambda value: -value.count)[:_FACET_VALUES]

@@ -1,0 +1,192 @@
+"""Turns a request's `Filter`, and `site:` and `type:`, into tests on one table's index."""
+
+import mimetypes
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from conf.decoding import advice, shown
+from engine.schema import Column, Schema, unknown_field
+from engine.search.phrase import NARROWING, Narrowing
+from engine.search.plan import Filter
+from engine.values import Kind, parse_date, to_number
+from findwell import FindwellError
+
+_OPERATORS = ("$Not", "$Any", "$Exists")
+_EVERY_NUMBER = [-sys.float_info.max, sys.float_info.max]
+_NOTHING = Filter("any", parts=[])
+_HOST = re.compile(r"(?:\w+://)?[*.]*(?P<host>[^/:]*).*", re.DOTALL)
+# Python's own table, which unlike the system's is the same everywhere, and what it lacks.
+_MEDIA_TYPES = {name[1:]: [it] for name, it in mimetypes.MimeTypes().types_map[True].items()} | {
+    "html": ["text/html", "application/xhtml+xml"],
+    "xml": ["text/xml", "application/xml"],
+    "rtf": ["text/rtf", "application/rtf"],
+    "md": ["text/markdown", "text/x-web-markdown"],
+    "docx": ["application/vnd.openxmlformats-officedocument.wordprocessingml.document"],
+    "xlsx": ["application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"],
+    "pptx": ["application/vnd.openxmlformats-officedocument.presentationml.presentation"],
+    "odt": ["application/vnd.oasis.opendocument.text"],
+    "ods": ["application/vnd.oasis.opendocument.spreadsheet"],
+    "odp": ["application/vnd.oasis.opendocument.presentation"],
+    "msg": ["application/vnd.ms-outlook"],
+    "epub": ["application/epub+zip"],
+    "mbox": ["application/mbox"],
+    "gz": ["application/gzip"],
+    "7z": ["application/x-7z-compressed"],
+    "webp": ["image/webp"],
+}
+
+
+def all_of(parts: Iterable[Filter | None]) -> Filter | None:
+    given = [part for part in parts if part]
+    return Filter("all", parts=given) if len(given) > 1 else next(iter(given), None)
+
+
+def _negation(part: Filter) -> Filter:
+    return Filter("none", parts=[part])
+
+
+def indexed_column(name: str, schemas: Sequence[Schema], path: str) -> list[Column]:
+    """The field in each of these tables that has it. It is an error if none has."""
+    columns = [schema.columns[name] for schema in schemas if name in schema.columns]
+    if schemas and not columns:
+        raise unknown_field(name, {it for schema in schemas for it in schema.columns}, path)
+    if columns and not any(column.field.index for column in columns):
+        message = f'{name} is stored only. Declare it with "Index": true to use it here.'
+        raise FindwellError("not_indexed", message, path)
+    return [column for column in columns if column.field.index]
+
+
+class FilterReader:
+    """Reads filters for one table. A field that only `others` have selects nothing in it."""
+
+    def __init__(self, schema: Schema, others: Sequence[Schema]) -> None:
+        self._schema = schema
+        self._others = others
+
+    def read(self, given: Any, path: str = "Filter") -> Filter:
+        if not isinstance(given, dict):
+            raise _bad(given, path, 'Give an object such as {"Field": "value"}.')
+        parts = [self._entry(key, value, f"{path}.{key}") for key, value in given.items()]
+        return parts[0] if len(parts) == 1 else Filter("all", parts=parts)
+
+    def guard(self, given: dict[str, Any]) -> Filter:
+        """A key's fixed filter. It shuts out the records that lack a field which it names."""
+        present = [self._exists(name, "Filter") for name in _always_named(given)]
+        return Filter("all", parts=[self.read(given), *present])
+
+    def _entry(self, key: str, value: Any, path: str) -> Filter:
+        each = value if isinstance(value, list) else [value]
+        if key in ("$Not", "$Any"):
+            if key == "$Any" and isinstance(value, dict):
+                each = [{name: it} for name, it in value.items()]
+            parts = [self.read(part, f"{path}[{n}]") for n, part in enumerate(each)]
+            return Filter("none" if key == "$Not" else "any", parts=parts)
+        if key == "$Exists":
+            if not all(isinstance(name, str) for name in each):
+                raise _bad(value, path, "Give a field's name, or a list of them.")
+            return Filter("all", parts=[self._exists(name, path) for name in each])
+        if key[:1] == "$" and not any(key in it.columns for it in (self._schema, *self._others)):
+            message = f"Unknown key {shown(key)}. {advice(key, _OPERATORS)}"
+            raise FindwellError("unknown_key", message, path)
+        return self._field(key, value, path)
+
+    def _column(self, name: str, path: str) -> Column | None:
+        indexed_column(name, self._others, path)
+        column = self._schema.columns.get(name)
+        return column if column and column.field.index else None
+
+    def _exists(self, name: str, path: str) -> Filter:
+        if not (column := self._column(name, path)):
+            return _NOTHING
+        if column.kind is Kind.TEXT:
+            return Filter("has_text", name)
+        return Filter("range", name, ranges=_EVERY_NUMBER)
+
+    def _field(self, name: str, given: Any, path: str) -> Filter:
+        if isinstance(given, dict) and given and all(key in _OPERATORS for key in given):
+            parts = [self._operator(name, key, it, f"{path}.{key}") for key, it in given.items()]
+            return Filter("all", parts=parts)
+        if not (column := self._column(name, path)):
+            return _NOTHING
+        each = given if isinstance(given, list) else [given]
+        if column.kind is not Kind.TEXT:
+            return Filter(
+                "range", name, ranges=[n for it in each for n in _range(column, it, path)]
+            )
+        for value in each:
+            if not isinstance(value, str):
+                fix = "Ranges need a Number or a Date" if isinstance(value, dict) else "Give text"
+                raise _bad(value, path, f"{fix}, and {name} is a {column.field.type}.")
+        return Filter("keyword" if column.is_keyword else "text", name, each)
+
+    def _operator(self, name: str, operator: str, value: Any, path: str) -> Filter:
+        if operator != "$Exists":
+            chosen = self._field(name, value, path)
+            return _negation(chosen) if operator == "$Not" else chosen
+        if not isinstance(value, bool):
+            raise _bad(value, path, "Give true or false.")
+        return self._exists(name, path) if value else _negation(self._exists(name, path))
+
+
+def _always_named(given: dict[str, Any]) -> list[str]:
+    """The fields that a filter tests, apart from alternatives and tests of existence."""
+    names = []
+    for key, value in given.items():
+        if key == "$Not":
+            for part in value if isinstance(value, list) else [value]:
+                names += _always_named(part) if isinstance(part, dict) else []
+        elif key not in _OPERATORS and not (isinstance(value, dict) and "$Exists" in value):
+            names.append(key)
+    return names
+
+
+def _range(column: Column, given: Any, path: str) -> list[float]:
+    if not isinstance(given, dict):
+        return [_bound(column, given, path, upper=False), _bound(column, given, path, upper=True)]
+    for key in given.keys() - {"From", "To"}:
+        message = f"Unknown key {shown(key)}. {advice(key, ['From', 'To', *_OPERATORS])}"
+        raise FindwellError("unknown_key", message, f"{path}.{key}")
+    return [
+        open_end
+        if given.get(key) is None
+        else _bound(column, given[key], f"{path}.{key}", upper=key == "To")
+        for key, open_end in zip(("From", "To"), _EVERY_NUMBER, strict=True)
+    ]
+
+
+def _bound(column: Column, value: Any, path: str, *, upper: bool) -> float:
+    """A date without a time stands for that whole day."""
+    if column.kind is Kind.DATE and isinstance(value, str):
+        number = parse_date(value, end_of_day=upper)
+    else:
+        number = to_number(column.kind, value)
+    if number is None:
+        raise _bad(value, path, f"{column.field.name} takes {column.kind.value}.")
+    return number
+
+
+def _bad(value: Any, path: str, fix: str) -> FindwellError:
+    return FindwellError("bad_filter", f"{path} cannot be {shown(value)}. {fix}", path)
+
+
+def narrowed(narrowings: Sequence[Narrowing]) -> Filter | None:
+    """Several sites, or several types, are alternatives."""
+    wanted: dict[str, list[Filter]] = {}
+    parts = []
+    for each in narrowings:
+        test = _site(each.value) if each.prefix == "site" else _media_type(each.value.lower())
+        if each.excludes:
+            parts.append(_negation(test))
+        else:
+            wanted.setdefault(each.prefix, []).append(test)
+    return all_of([*parts, *(Filter("any", parts=tests) for tests in wanted.values())])
+
+
+def _site(value: str) -> Filter:
+    return Filter("domain", NARROWING["site"], [_HOST.sub(r"\g<host>", value, count=1)])
+
+
+def _media_type(value: str) -> Filter:
+    return Filter("text", NARROWING["type"], _MEDIA_TYPES.get(value.lstrip("."), [value]))

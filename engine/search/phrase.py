@@ -1,0 +1,171 @@
+"""Reads what a person typed. No phrase is an error: what is not syntax is text."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from engine.analysis import UNSPACED
+from engine.search.plan import Clause, Mode, Occur
+
+NARROWING = {"site": "Host", "type": "MimeType"}
+"""The prefixes that filter, and the field that each needs."""
+
+_QUOTES = str.maketrans(dict.fromkeys("“”„‟«»＂", '"'))
+_QUOTED_OR_WORD = r'(?:"(?P<quoted>[^"]*)"|(?P<word>\S+))'
+_ITEM = re.compile(rf'(?P<sign>[+-](?![+-]))?(?:(?P<name>[^\s":]+):(?!:))?{_QUOTED_OR_WORD}')
+_SUFFIX = re.compile(r"(?P<stem>.*[^*~])(?:(?P<prefix>\*+)|~[012]?)", re.DOTALL)
+# Dots, underscores, colons, @ and apostrophes join the parts of one name; these part words.
+_BREAKS = re.compile(r'[-/\\,;()\[\]{}<>=|&!?"*~^%$\u2010-\u2015…、。，！？：；（）「」・]+|\.{2,}')
+_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+_CHARACTER = re.compile(r"\w\W*")
+_CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|un|[dn]ell|all)['’](?=\w\w)|(?<=\w)['’]s\W*$", re.I)
+_LETTER = re.compile(r"[^\W_]")
+_SIGNS: dict[str | None, Occur] = {"+": "required", "-": "prohibited"}
+_LONGEST_UNSPACED_WORD = 3
+
+
+@dataclass(slots=True)
+class _Item:
+    """What stands between two spaces, or between quotes."""
+
+    text: str
+    occur: Occur
+    mode: Mode = "word"
+    field: str | None = None
+    synonyms: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Narrowing:
+    prefix: str
+    value: str
+    excludes: bool
+
+
+@dataclass(slots=True)
+class Phrase:
+    clauses: list[Clause] = field(default_factory=list)
+    sequence: list[int] = field(default_factory=list)
+    wholes: list[str] = field(default_factory=list)
+    narrowings: list[Narrowing] = field(default_factory=list)
+
+
+class Synonyms:
+    def __init__(self, groups: Iterable[Sequence[str]]) -> None:
+        self._others: dict[tuple[str, ...], list[str]] = {}
+        for group in groups:
+            for entry in group:
+                known = self._others.setdefault(tuple(entry.lower().split()), [])
+                known += [other for other in group if other != entry and other not in known]
+        self._longest = max(map(len, self._others), default=0)
+
+    def attach(self, items: list[_Item]) -> None:
+        """Each word of "new york" gets "nyc", so that "nyc" satisfies both."""
+        for start in range(len(items) if self._longest else 0):
+            for end in range(start + 1, min(start + self._longest, len(items)) + 1):
+                run = items[start:end]
+                if all(item.mode == "word" and item.occur == run[0].occur for item in run):
+                    words = tuple(item.text.lower().strip(",.;:!?") for item in run)
+                    for item in run:
+                        item.synonyms += tuple(self._others.get(words, ()))
+
+
+def parse(
+    text: str,
+    *,
+    fields: Mapping[str, str],
+    prefixes: Iterable[str],
+    synonyms: Synonyms,
+    literal: bool = False,
+    match_all: bool = False,
+) -> Phrase:
+    """`fields` gives the field for each name that may be typed; `prefixes` are NARROWING's."""
+    phrase = Phrase()
+    plain: Occur = "expected" if match_all else "allowed"
+    if literal:
+        items = [_Item(word, plain) for word in text.split()]
+    else:
+        items = list(_items(text, plain, fields, set(prefixes), phrase.narrowings))
+    synonyms.attach(items)
+    if whole := " ".join(it.text for it in items if it.occur != "prohibited" and not it.field):
+        as_typed = whole.split() == text.split()
+        phrase.wholes = [text.strip()] if as_typed else [whole]
+    _add_clauses(phrase, items, has_lower_case=text != text.upper())
+    return phrase
+
+
+def _items(
+    text: str,
+    plain: Occur,
+    fields: Mapping[str, str],
+    prefixes: set[str],
+    narrowings: list[Narrowing],
+) -> Iterator[_Item]:
+    text = text.translate(_QUOTES)
+    for parts in _ITEM.finditer(text):
+        sign, name, quoted, word = parts.groups()
+        target = name and (fields.get(name) or fields.get(name.lower()))
+        if name and not target:
+            if name.lower() in prefixes and (value := (word or quoted).strip()):
+                narrowings.append(Narrowing(name.lower(), value, sign == "-"))
+                continue
+            if word:
+                word = f"{name}:{word}"
+            else:
+                yield _Item(name, plain)
+        if word is None:
+            if quoted.strip():
+                yield _Item(quoted, _SIGNS.get(sign, "required"), "exact", target)
+        elif not _LETTER.search(word):
+            yield _Item(parts[0], plain)
+        elif suffix := _SUFFIX.fullmatch(word):
+            mode: Mode = "prefix" if suffix["prefix"] else "fuzzy"
+            yield _Item(suffix["stem"], _SIGNS.get(sign, plain), mode, target)
+        else:
+            yield _Item(word, _SIGNS.get(sign, plain), "word", target)
+
+
+def _add_clauses(phrase: Phrase, items: list[_Item], *, has_lower_case: bool) -> None:
+    numbers: dict[tuple[str, Occur, Mode, str | None], int] = {}
+    for item in items:
+        is_plain = item.mode == "word" and item.occur in ("allowed", "expected")
+        wholes = [item.text]
+        if item.mode == "word" and (bare := item.text.strip("\"'()<>[],.;:!?")):
+            wholes.append(bare)
+        if is_plain and not item.field:
+            wholes += phrase.wholes
+        for text in _words(item.text) if is_plain else [item.text]:
+            if item.mode == "word":
+                text = _CLITICS.sub("", text)
+            key = (text.lower(), item.occur, item.mode, item.field)
+            if key not in numbers:
+                numbers[key] = len(phrase.clauses)
+                phrase.clauses.append(Clause(text, item.occur, item.mode, 0, [], [], item.field))
+            clause = phrase.clauses[numbers[key]]
+            clause.weight += 1
+            clause.wholes = list(dict.fromkeys([*clause.wholes, *wholes]))
+            clause.synonyms = list(dict.fromkeys([*clause.synonyms, *item.synonyms]))
+            clause.keep |= has_lower_case and _is_acronym(text)
+            if item.occur != "prohibited":
+                phrase.sequence.append(numbers[key])
+
+
+def _is_acronym(word: str) -> bool:
+    """WHO and IT are no stop words, but people type AND and OR out of habit."""
+    return len(word) > 1 and word.isupper() and word not in ("AND", "OR")
+
+
+def _words(text: str) -> list[str]:
+    if text.isalnum() and text.isascii():
+        return [text]
+    words = []
+    for piece in _BREAKS.split(text):
+        for number, run in enumerate(_UNSPACED_RUN.split(piece)):
+            characters = _CHARACTER.findall(run) if number % 2 else []
+            if len(characters) > _LONGEST_UNSPACED_WORD:
+                # Probably several words, with no spaces to part them.
+                words += [first + second for first, second in pairwise(characters)]
+            elif _LETTER.search(run):
+                words.append(run)
+    return words or [text]

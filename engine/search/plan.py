@@ -1,0 +1,168 @@
+"""What Java is asked and what it answers. Plan.java, Searcher.java and Passages.java mirror it."""
+
+from typing import Literal
+
+import msgspec
+
+from findwell.tables import TextFilter
+
+WINDOW = 100
+
+Occur = Literal["allowed", "expected", "required", "prohibited"]
+"""`expected` is a plain word under `"Match": "all"`: required, unless it is a stop word."""
+Mode = Literal["word", "exact", "prefix", "fuzzy"]
+
+
+class Part(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
+    """Java reads a missing key as null, zero or false, so no other default may be used."""
+
+
+class Clause(Part):
+    text: str
+    occur: Occur
+    mode: Mode
+    weight: float
+    """How often the phrase holds it."""
+    wholes: list[str]
+    """The whole values that it matches in a field whose filter is None."""
+    synonyms: list[str]
+    field: str | None = None
+    keep: bool = False
+    """Counts in full even if it is a stop word."""
+
+
+class SearchedField(Part):
+    name: str
+    form: TextFilter
+    weight: float
+    top: bool = False
+    by_name_only: bool = False
+    sids: list[str] | None = None
+
+
+class Filter(Part):
+    test: Literal[
+        "all", "any", "none", "keyword", "text", "domain", "has_text", "range", "newer", "unindexed"
+    ]
+    field: str | None = None
+    values: list[str] | None = None
+    ranges: list[float] | None = None
+    """Pairs of inclusive bounds; for `newer`, one version."""
+    parts: list["Filter"] | None = None
+
+
+class Source(Part):
+    fields: list[SearchedField]
+    filter: Filter | None = None
+    guard: Filter | None = None
+    """Records that fail it do not exist for this search, not even as words to suggest."""
+    rank: str | None = None
+    date: str | None = None
+
+
+class Column(Part):
+    field: str
+    numeric: bool
+    descending: bool = False
+
+
+class Tuning(msgspec.Struct, rename="camel", frozen=True):
+    """docs/ranking.md gives the reason for each."""
+
+    k1: float = 1.2
+    b: float = 0.75
+    reach: int = 8
+    top_words: float = 20
+    name_words: int = 4
+
+
+class Plan(msgspec.Struct, rename="camel", kw_only=True):
+    """Without clauses, it lists what the filters select."""
+
+    sources: list[Source]
+    count: int
+    """How many matches to return, of which the first `window` are measured for `signals`."""
+    seconds: float
+    clauses: list[Clause] = []
+    sequence: list[int] = []
+    """The clauses that can match, in the order in which they were typed."""
+    wholes: list[str] = []
+    window: int = 0
+    signals: list[str] = []
+    facets: list[Column] = []
+    sort: list[Column] = []
+    explain: bool = False
+    spelling: bool = False
+    completing: str | None = None
+    tuning: Tuning = Tuning()
+
+
+MEASURES = (
+    "source",
+    "version",
+    "frequency",
+    "location",
+    "distance",
+    "exact",
+    "whole",
+    "rank",
+    "date",
+)
+
+
+class Contribution(Part):
+    """What a clause, or it and the `next`, added to a measure in a field. -1 is no clause."""
+
+    match: int
+    signal: str
+    term: int
+    next: int
+    field: int
+    value: float
+
+
+class Count(Part):
+    value: str | float
+    count: int
+
+
+class Offer(Part):
+    """A word of the index, and one place where it stands."""
+
+    term: int
+    word: str
+    source: int
+    version: int
+    field: str
+    start: int
+    end: int
+
+
+class Found(Part):
+    total: int
+    best: float
+    """The highest BM25F score of any match."""
+    pair_scale: float
+    timed_out: bool
+    table: bytes
+    """Doubles: a row for each match, a column for each of MEASURES."""
+    parts: list[Contribution]
+    facets: list[list[Count]]
+    offers: list[Offer]
+
+
+class PassageRequest(Part):
+    matches: list[int]
+    fields: list[list[str | None]]
+    core: int
+    context: int
+
+
+class Passage(Part):
+    start: int
+    end: int
+    marks: list[tuple[int, int]]
+
+
+decode_found = msgspec.json.Decoder(Found).decode
+decode_passages = msgspec.json.Decoder(list[list[Passage | None]]).decode

@@ -1,0 +1,208 @@
+"""Runs a search, or a request for completions, from start to end."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from conf.decoding import advice, shown
+from conf.plugins import load_plugins
+from conf.settings import Settings
+from engine import jvm
+from engine.search import columns, words
+from engine.search.explaining import explain
+from engine.search.filters import FilterReader, all_of, narrowed
+from engine.search.hits import Linker, build_hits
+from engine.search.phrase import NARROWING, Phrase, Synonyms, parse
+from engine.search.plan import WINDOW, Found, Plan, Source, decode_found
+from engine.search.ranking import MEASURED, SEMANTIC, Rankers, Ranking
+from engine.search.scripts import ScriptTable
+from engine.search.sources import Searchable, Searched, resolve
+from engine.semantic.reranking import Semantic
+from findwell import Candidate, FindwellError, ScriptSource, SearchRequest, SearchResponse
+
+NARROW_PAST = 1000
+_LAST_WORD = re.compile(r"[^\s!-/:-@\[-`{-~“”„‘’«»]{1,255}\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What a caller may search."""
+
+    tenant: str = "default"
+    sources: frozenset[str] | None = None
+    """The names of tables and scripts; None allows all."""
+    filter: dict[str, Any] | None = None
+
+    def allows(self, name: str) -> bool:
+        return self.sources is None or name in self.sources
+
+
+class Searcher:
+    def __init__(self, settings: Settings, link: Linker) -> None:
+        self.semantic = Semantic(settings) if settings.semantic.enabled else None
+        self.rankers = Rankers(settings)
+        self._limits = settings.limits
+        self._link = link
+        self._synonyms = Synonyms(settings.search.synonyms)
+        self._scripts: dict[str, ScriptSource] = load_plugins(
+            settings, "findwell.sources", settings.plugins.sources
+        )
+
+    def search(
+        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope
+    ) -> SearchResponse:
+        started = time.perf_counter()
+        shares = self.rankers.shares(request.ranking)
+        sources = self._sources(request, tables, scope)
+        phrase = self._parse(request, sources)
+        plan = self._plan(request, phrase, sources, scope)
+        has_plugins = not shares.keys().isdisjoint(self.rankers.plugins)
+        plan.signals = list(MEASURED if has_plugins else shares)
+        notice = None
+        if phrase.clauses and not phrase.sequence:
+            notice = "The phrase only excludes words. Add a word to search for."
+            plan.sources, sources = [], []
+        found = _find(plan, sources)
+        if found.timed_out:
+            notice = "The search reached its time limit, so hits may be missing. Ask for less."
+        ranking = Ranking(found, shares, self.rankers.half_life)
+        self._rank(ranking, request, phrase, sources)
+        order = range(len(ranking.versions)) if request.sort else ranking.order()
+        page = list(order[request.offset : request.offset + request.limit])
+        hits = build_hits(page, sources, ranking, request, self._link)
+        if request.explain:
+            explain(hits, plan, found, ranking)
+        schemas = [source.schema for source in sources]
+        return SearchResponse(
+            total=found.total,
+            narrow=found.total > NARROW_PAST,
+            notice=notice,
+            did_you_mean=words.corrected(request.phrase, phrase.clauses, found.offers, sources),
+            facets={
+                name: columns.facet(name, counts, schemas)
+                for name, counts in zip(request.facets, found.facets, strict=True)
+            },
+            hits=list(hits.values()),
+            took_ms=round((time.perf_counter() - started) * 1000, 3),
+        )
+
+    def suggest(
+        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope
+    ) -> list[str]:
+        """The phrase with its last word completed, in ways that find something."""
+        sources = self._sources(request, tables, scope)
+        if not (last := _LAST_WORD.search(request.phrase)):
+            return []
+        before = request.phrase[: last.start()]
+        earlier = SearchRequest(phrase=before, filter=request.filter, match="all", limit=0)
+        plan = self._plan(earlier, self._parse(earlier, sources), sources, scope)
+        plan.completing = last[0]
+        offers = _find(plan, sources).offers[: request.limit]
+        spelt = [words.spelling(offer, sources[offer.source]) for offer in offers]
+        return [before + word for word in dict.fromkeys(spelt)]
+
+    def _sources(
+        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope
+    ) -> list[Searched]:
+        if len(request.phrase) > self._limits.phrase_characters:
+            limit = f"{self._limits.phrase_characters:,} characters"
+            message = f"A phrase may have {limit} (the setting limits.phrase_characters)."
+            raise FindwellError("phrase_too_long", message, "Phrase")
+        run: dict[str, ScriptTable] = {}
+
+        def run_script(name: str, path: str) -> ScriptTable:
+            known = [each for each in self._scripts if scope.allows(each)]
+            if name not in known:
+                message = f"There is no script {shown(name)}. {advice(name, known)}"
+                raise FindwellError("unknown_script", message, path, 404)
+            if name not in run:
+                run[name] = ScriptTable(name, self._scripts[name], request, self._limits)
+            return run[name]
+
+        return resolve(request.sources, tables, run_script)
+
+    def _parse(self, request: SearchRequest, sources: Sequence[Searched]) -> Phrase:
+        fields: dict[str, str] = {}
+        prefixes = []
+        if ":" in request.phrase:
+            names = [field.name for source in sources for field in source.fields]
+            fields = {name.lower(): name for name in names} | {name: name for name in names}
+            held = {name for source in sources for name in source.schema.searchable}
+            prefixes = [prefix for prefix, field in NARROWING.items() if field in held]
+        return parse(
+            request.phrase,
+            fields=fields,
+            prefixes=prefixes,
+            synonyms=self._synonyms,
+            literal=request.literal,
+            match_all=request.match == "all",
+        )
+
+    def _plan(
+        self, request: SearchRequest, phrase: Phrase, sources: Sequence[Searched], scope: Scope
+    ) -> Plan:
+        end = request.offset + _page_length(request)
+        schemas = [source.schema for source in sources]
+        if request.select:
+            columns.check_selected(request.select, schemas)
+        named = {clause.field for clause in phrase.clauses}
+        narrowing = narrowed(phrase.narrowings) if phrase.narrowings else None
+        planned = []
+        for source in sources:
+            schema = source.schema
+            asked = FilterReader(schema, schemas).read(request.filter) if request.filter else None
+            guard = FilterReader(schema, ()).guard(scope.filter) if scope.filter else None
+            fields = [it for it in source.fields if not it.by_name_only or it.name in named]
+            planned.append(
+                Source(fields, all_of([asked, narrowing]), guard, schema.rank, schema.date)
+            )
+        return Plan(
+            sources=planned,
+            clauses=phrase.clauses,
+            sequence=phrase.sequence,
+            wholes=phrase.wholes,
+            count=max(WINDOW, end) if request.limit else 0,
+            window=WINDOW,
+            facets=columns.facet_columns(request.facets, schemas),
+            sort=columns.sort_columns(request.sort, schemas),
+            explain=request.explain,
+            spelling=not request.literal,
+            seconds=self._limits.search_seconds,
+        )
+
+    def _rank(
+        self, ranking: Ranking, request: SearchRequest, phrase: Phrase, sources: Sequence[Searched]
+    ) -> None:
+        def candidate(match: int, signals: dict[str, float]) -> Candidate:
+            table, version = sources[ranking.sources[match]].table, ranking.versions[match]
+            [head] = table.records.heads([version])
+            record = table.records.whole(version, head) if head else {}
+            id = head.id if head else ""
+            return Candidate(table=table.name, id=id, record=record, signals=signals)
+
+        if plugins := {n: it for n, it in self.rankers.plugins.items() if n in ranking.shares}:
+            ranking.add_plugins(plugins, request, candidate)
+        if self.semantic and SEMANTIC in ranking.shares:
+            window = [
+                (sources[source].table, version)
+                for source, version in zip(ranking.sources[:WINDOW], ranking.versions, strict=False)
+            ]
+            text = " ".join(phrase.wholes or [phrase.clauses[n].text for n in phrase.sequence])
+            ranking.add_semantic(self.semantic.similarities(text, window))
+
+
+def _page_length(request: SearchRequest) -> int:
+    if request.offset + request.limit > NARROW_PAST:
+        message = f"Offset and Limit together may be {NARROW_PAST:,}, and they are"
+        raise FindwellError(
+            "page_too_deep",
+            f"{message} {request.offset + request.limit:,}. Lower Limit, or narrow the search.",
+            "Offset",
+        )
+    return request.limit
+
+
+def _find(plan: Plan, sources: Sequence[Searched]) -> Found:
+    return decode_found(jvm.find([source.snapshot for source in sources], plan))

@@ -1,0 +1,215 @@
+"""The engine's surface. It takes and gives plain values, and refuses with `FindwellError`."""
+
+import re
+import shutil
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import asdict
+
+from conf.decoding import shown
+from conf.settings import Settings
+from engine import jvm, reading
+from engine.schema import check_declaration
+from engine.search import listing
+from engine.search.columns import check_selected
+from engine.search.filters import FilterReader
+from engine.search.hits import Linker
+from engine.search.plan import Filter
+from engine.search.searching import Scope, Searcher
+from engine.search.sources import unknown_table
+from engine.storage import catalog
+from engine.storage.database import Database
+from engine.table import LiveTable
+from engine.upkeep import Chore
+from engine.writing import Outcome, Write
+from findwell import FindwellError, Record, SearchRequest, SearchResponse, Table, TableInfo
+
+_TABLE_NAME = re.compile(r"(?!\.+\Z)[^/\x00-\x1f]{1,128}")
+# Short enough that other writers, and the searches that need the GIL, get their turns.
+_WRITES_PER_BATCH = 2000
+_BYTES_PER_BATCH = 4 * 2**20
+_REPORTED_IDS = 100
+
+
+class Engine:
+    """Owns the records and indexes in `settings.data`. Hold the folder's lock while it is open."""
+
+    def __init__(self, settings: Settings, link: Linker) -> None:
+        self._settings = settings
+        self._searcher = Searcher(settings, link)
+        self._database = Database(settings.data)
+        self._indexes = settings.data / "index"
+        self._changing = threading.Lock()
+        # By tenant. The inner dicts are replaced, never changed, so reading needs no lock.
+        self._tables: dict[str, dict[str, LiveTable]] = {}
+        jvm.start(settings.java_heap_mb)
+        for entry in catalog.entries(self._database):
+            self._open(entry)
+        in_use = {table.entry.key for table in self._all_tables()}
+        for folder in self._indexes.glob("*"):
+            if folder.name not in in_use:  # its table was being dropped when the server died
+                shutil.rmtree(folder, ignore_errors=True)
+        self._chores = [
+            Chore(LiveTable.keep_fresh, self._all_tables, 0.3),
+            Chore(LiveTable.keep_up, self._all_tables, 0.5),
+        ]
+        if semantic := self._searcher.semantic:
+            self._chores.append(Chore(semantic.embedder.embed_some, self._all_tables, 0.3))
+        for chore in self._chores:
+            chore.start()
+
+    def close(self) -> None:
+        for chore in self._chores:
+            chore.stopping.set()
+        if semantic := self._searcher.semantic:
+            semantic.embedder.close()
+        for table in self._all_tables():
+            table.close()
+        for chore in self._chores:
+            chore.join()
+        self._database.close()
+
+    def _all_tables(self) -> list[LiveTable]:
+        return [table for tables in list(self._tables.values()) for table in tables.values()]
+
+    def _open(self, entry: catalog.Entry) -> LiveTable:
+        table = LiveTable(entry, self._database, self._indexes, self._settings)
+        tables = self._tables.get(entry.tenant, {}) | {entry.name: table}
+        self._tables[entry.tenant] = dict(sorted(tables.items()))
+        return table
+
+    def _table(self, tenant: str, name: str) -> LiveTable:
+        tables = self._tables.get(tenant, {})
+        if name not in tables:
+            raise unknown_table(name, list(tables))
+        return tables[name]
+
+    def _table_or_new(self, tenant: str, name: str, declaration: Table) -> tuple[LiveTable, bool]:
+        with self._changing:
+            if table := self._tables.get(tenant, {}).get(name):
+                return table, False
+            if not _TABLE_NAME.fullmatch(name):
+                message = "Use 1 to 128 characters, without a slash or a control character."
+                raise FindwellError("bad_name", f"A table cannot be named {shown(name)}. {message}")
+            entry = catalog.Entry(tenant, name, check_declaration(declaration, (), self._settings))
+            self._database.check_room(0)
+            self._database.write(entry.saved())
+            return self._open(entry), True
+
+    def describe(self, tenant: str, name: str) -> TableInfo:
+        return self._describe(self._table(tenant, name))
+
+    def describe_all(self, tenant: str) -> list[TableInfo]:
+        return [self._describe(table) for table in self._tables.get(tenant, {}).values()]
+
+    def _describe(self, table: LiveTable) -> TableInfo:
+        snapshot, semantic = table.snapshot(), self._searcher.semantic
+        versions, _ = listing.versions(snapshot, Filter("unindexed"), count=_REPORTED_IDS)
+        return TableInfo(
+            **asdict(table.schema.declaration),
+            name=table.name,
+            count=table.records.state.count,
+            rebuilding=table.is_rebuilding,
+            unindexed=[head.id for head in table.records.heads(versions) if head],
+            unembedded=semantic.embedder.backlog(table) if semantic else 0,
+        )
+
+    def declare(self, tenant: str, name: str, declaration: Table) -> None:
+        table, is_new = self._table_or_new(tenant, name, declaration)
+        if not is_new:
+            table.declare(declaration)
+
+    def drop(self, tenant: str, name: str) -> None:
+        self._drop(self._table(tenant, name))
+
+    def _drop(self, table: LiveTable, *, only_if_unused: bool = False) -> None:
+        with self._changing:
+            tables = self._tables[table.entry.tenant]
+            if table in tables.values() and table.drop(only_if_unused=only_if_unused):
+                rest = {name: other for name, other in tables.items() if other is not table}
+                self._tables[table.entry.tenant] = rest
+
+    def write(
+        self,
+        tenant: str,
+        name: str,
+        writes: Iterable[Write],
+        *,
+        wait: bool = True,
+        create: Table | None = None,
+    ) -> Iterator[Outcome]:
+        """Apply writes in order; run it to its end. `create` declares a missing table."""
+        if create is None or name in self._tables.get(tenant, {}):
+            table, is_new = self._table(tenant, name), False
+        else:
+            table, is_new = self._table_or_new(tenant, name, create)
+        try:
+            for batch in _batches(writes):
+                yield from table.write(batch)
+        finally:
+            table.publish(wait=wait)
+            if is_new:
+                self._drop(table, only_if_unused=True)
+
+    def delete_matching(self, tenant: str, name: str, given: dict[str, Any]) -> Iterator[Outcome]:
+        """Delete what a filter selects now. A record that changes meanwhile is left as stale."""
+        table = self._table(tenant, name)
+        test = FilterReader(table.schema, [table.schema]).read(given)
+        if table.is_rebuilding:
+            message = f"{name} is being indexed again, so a filter might select the wrong records."
+            raise FindwellError("unavailable", f"{message} Try again later.", status=503)
+        table.publish(wait=True)
+        return self.write(tenant, name, _deletions(table, test))
+
+    def read(
+        self, tenant: str, name: str, ids: Sequence[str], select: list[str] | None = None
+    ) -> list[Record]:
+        table = self._table(tenant, name)
+        check_selected(select or (), [table.schema])
+        return reading.read(table, ids, select)
+
+    def page(
+        self, tenant: str, name: str, after: str, limit: int, select: list[str] | None = None
+    ) -> tuple[list[Record], str | None]:
+        table = self._table(tenant, name)
+        check_selected(select or (), [table.schema])
+        return reading.page(table, after, limit, select)
+
+    def search(self, request: SearchRequest, scope: Scope) -> SearchResponse:
+        return self._searcher.search(request, self._visible(scope), scope)
+
+    def suggest(self, request: SearchRequest, scope: Scope) -> list[str]:
+        return self._searcher.suggest(request, self._visible(scope), scope)
+
+    def shares(self) -> dict[str, float]:
+        """Each ranker's part of the score in a request without `Ranking`."""
+        return self._searcher.rankers.shares(None)
+
+    def _visible(self, scope: Scope) -> dict[str, LiveTable]:
+        tables = self._tables.get(scope.tenant, {})
+        return {name: table for name, table in tables.items() if scope.allows(name)}
+
+
+def _batches(writes: Iterable[Write]) -> Iterator[list[Write]]:
+    batch: list[Write] = []
+    size = 0
+    for write in writes:
+        batch.append(write)
+        size += write.size
+        if len(batch) == _WRITES_PER_BATCH or size > _BYTES_PER_BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _deletions(table: LiveTable, test: Filter) -> Iterator[Write]:
+    snapshot = table.snapshot()
+    versions = [0]
+    while versions := listing.versions(snapshot, test, after=versions[-1], count=20_000)[0]:
+        for version in versions:
+            [head] = table.records.heads([version])
+            if head:
+                yield Write("delete", head.id, only_stamp=head.stamp)

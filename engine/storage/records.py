@@ -1,0 +1,148 @@
+"""One table's keys in RocksDB: what each holds, and how records and the change log are read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import msgspec
+
+from engine.leaves import Leaf, root_of
+from engine.storage import packing
+from engine.storage.database import Batch, Database, Reader
+from engine.storage.packing import Head
+from findwell import FindwellError, Record
+
+
+class Pointer(msgspec.Struct, array_like=True, gc=False):
+    """What an id stands for now. Version 0 is a tombstone, which keeps the deletion's stamp."""
+
+    version: int
+    stamp: int
+
+
+class State(msgspec.Struct, array_like=True):
+    """Each changed record takes the next `sequence` number, which is also its new version."""
+
+    sequence: int = 0
+    count: int = 0
+
+
+class LogEntry(msgspec.Struct, array_like=True):
+    """One batch: the ids that it changed, and the versions that it made obsolete."""
+
+    ids: list[str]
+    obsolete: list[int]
+
+
+_decode_pointer = msgspec.msgpack.Decoder(Pointer).decode
+
+
+class Versions:
+    """The stored versions of records. Each stays until no search can see it."""
+
+    def __init__(self, reader: Reader, table: bytes) -> None:
+        self.reader = reader
+        self._heads = b"h" + table
+        self._pieces = b"p" + table
+        self._vectors = b"v" + table
+
+    def head_key(self, version: int) -> bytes:
+        return self._heads + version.to_bytes(8)
+
+    def piece_key(self, version: int, root: str, number: int) -> bytes:
+        return b"%b%b%b%b" % (self._pieces, version.to_bytes(8), root.encode(), number.to_bytes(4))
+
+    def vector_key(self, version: int) -> bytes:
+        return self._vectors + version.to_bytes(8)
+
+    def add(
+        self, batch: Batch, version: int, id: str, stamp: int, record: Record, values: list[Leaf]
+    ) -> None:
+        counts = {}
+        if roots := {root_of(leaf.field) for leaf in values if packing.is_long(leaf.value)}:
+            record, pieces = packing.split(record, roots)
+            for root, each in pieces.items():
+                counts[root] = len(each)
+                batch |= {self.piece_key(version, root, n): it for n, it in enumerate(each)}
+        batch[self.head_key(version)] = packing.encode_head(id, stamp, counts, record)
+
+    def heads(self, versions: Iterable[int]) -> list[Head | None]:
+        found = self.reader.get([self.head_key(version) for version in versions])
+        return [None if head is None else packing.decode_head(head) for head in found]
+
+    def whole(self, version: int, head: Head, roots: Iterable[str] | None = None) -> Record:
+        """The record, or its part under these roots, with its long texts."""
+        return self.with_texts(version, head, head.record(roots))
+
+    def with_texts(self, version: int, head: Head, record: Record) -> Record:
+        texts = {}
+        for root in head.pieces.keys() & map(root_of, record) if head.pieces else ():
+            keys = [self.piece_key(version, root, n) for n in range(head.pieces[root])]
+            pieces = [piece for piece in self.reader.get(keys) if piece is not None]
+            if len(pieces) < len(keys):
+                message = f"The text of the record {head.id!r} is gone. Was its table dropped?"
+                raise FindwellError("storage_failed", message, status=500)
+            texts[root] = b"".join(pieces).decode()
+        return packing.join(record, texts) if texts else record
+
+
+class TableRecords(Versions):
+    """A table's versions, the ids that point to them, and its change log."""
+
+    def __init__(self, database: Database, table: bytes) -> None:
+        super().__init__(database, table)
+        self.database = database
+        self.state_key = b"s" + table
+        self.embedded_key = b"e" + table
+        self._trimmed_key = b"t" + table
+        self._ids = b"i" + table
+        self._log = b"l" + table
+        state, trimmed = database.get([self.state_key, self._trimmed_key])
+        self.state = msgspec.msgpack.decode(state, type=State) if state else State()
+        self.trimmed = int.from_bytes(trimmed or b"")
+        """The log holds every change after this sequence number."""
+
+    def prefixes(self) -> list[bytes]:
+        """What all the table's keys start with."""
+        singles = [self.state_key, self.embedded_key, self._trimmed_key]
+        return [self._heads, self._pieces, self._vectors, self._ids, self._log, *singles]
+
+    def id_key(self, id: str) -> bytes:
+        return self._ids + id.encode()
+
+    def log_key(self, sequence: int) -> bytes:
+        return self._log + sequence.to_bytes(8)
+
+    def pointers(self, ids: Sequence[str]) -> list[Pointer | None]:
+        found = self.database.get([self.id_key(id) for id in ids])
+        return [None if pointer is None else _decode_pointer(pointer) for pointer in found]
+
+    def live(self, after: str = "") -> Iterator[tuple[str, int]]:
+        """Each record's id and version, in order of id."""
+        for id, stored in self.database.scan(self._ids, after.encode()):
+            if version := _decode_pointer(stored).version:
+                yield id.decode(), version
+
+    def log(self, after: int) -> Iterator[tuple[int, LogEntry]]:
+        for sequence, entry in self.database.scan(self._log, after.to_bytes(8)):
+            yield int.from_bytes(sequence), msgspec.msgpack.decode(entry, type=LogEntry)
+
+    def trim(self, up_to: int) -> None:
+        """Forget the log up to a sequence number, with the versions that it made obsolete."""
+        while self.trimmed < up_to:
+            batch: Batch = {}
+            last = up_to
+            for sequence, entry in islice(self.log(self.trimmed), 1000):
+                if sequence > up_to or len(batch) > 5000:
+                    break
+                last = sequence
+                batch[self.log_key(sequence)] = None
+                batch |= dict.fromkeys(self._keys_of(entry.obsolete))
+            self.database.write(batch | {self._trimmed_key: last.to_bytes(8)}, sync=False)
+            self.trimmed = last
+
+    def _keys_of(self, versions: list[int]) -> Iterator[bytes]:
+        for version, head in zip(versions, self.heads(versions), strict=True):
+            yield self.head_key(version)
+            yield self.vector_key(version)
+            for root, count in head.pieces.items() if head else ():
+                yield from (self.piece_key(version, root, number) for number in range(count))

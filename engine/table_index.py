@@ -1,0 +1,163 @@
+"""A table's Lucene index: made from the records, and brought up to date from their change log."""
+
+import logging
+import shutil
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from engine import changes, jvm
+from engine.analysis import INDEX_FORMAT
+from engine.changes import Change
+from engine.leaves import leaves
+from engine.schema import Schema
+from engine.storage.records import TableRecords
+
+_RECORDS_PER_READ = 200
+_PIECES_PER_CALL = 2000
+log = logging.getLogger("findwell")
+
+
+class Note(msgspec.Struct):
+    """Stored with each commit: what made the index, and up to where it holds every change."""
+
+    format: int
+    layout: int
+    sequence: int
+
+
+class TableIndex:
+    """One generation of the index, in a numbered folder. A rebuild makes the next one."""
+
+    def __init__(self, folder: Path, records: TableRecords, schema: Callable[[], Schema]) -> None:
+        self.folder = folder
+        self._records = records
+        self._schema = schema
+        self._lucene = jvm.Index(folder)
+        note = self._lucene.note()
+        self._committed = msgspec.json.decode(note, type=Note) if note else None
+        self.layout = self._committed.layout if self._committed else 0
+        self.applied = self.committed
+        self._refreshing = threading.Lock()
+        self._snapshots: weakref.WeakSet[jvm.Snapshot] = weakref.WeakSet()
+        self._closed = False
+
+    @classmethod
+    def open(
+        cls, parent: Path, records: TableRecords, schema: Callable[[], Schema]
+    ) -> "TableIndex | None":
+        """The newest generation that is whole and that the log reaches back to."""
+        for folder in sorted(_generations(parent), key=lambda it: -int(it.name)):
+            index = None
+            try:
+                index = cls(folder, records, schema)
+                if index._follows_from_log():
+                    index.refresh()
+                    index.snapshot.verify()
+                    return index
+            except jvm.LuceneError as error:
+                log.warning("The index in %s is damaged: %s", folder, str(error).partition("\n")[0])
+            if index:
+                index.close()
+        return None
+
+    @classmethod
+    def create(
+        cls, parent: Path, records: TableRecords, schema: Callable[[], Schema], layout: int
+    ) -> "TableIndex":
+        number = max((int(folder.name) for folder in _generations(parent)), default=0) + 1
+        index = cls(parent / str(number), records, schema)
+        index.layout = layout
+        return index
+
+    @property
+    def committed(self) -> int:
+        return self._committed.sequence if self._committed else 0
+
+    def _follows_from_log(self) -> bool:
+        if not self._committed or self._committed.format != INDEX_FORMAT:
+            return False
+        return self._records.trimmed <= self.committed <= self._records.state.sequence
+
+    def apply(self, batch: list[Change], sequence: int) -> None:
+        self._lucene.apply(batch)
+        self.applied = sequence
+
+    def fill(self, cancelled: Callable[[], bool]) -> None:
+        """Index every record. Changes made meanwhile are left to `catch_up`."""
+        start = self._records.state.sequence
+        live = self._records.live()
+        while not cancelled() and (some := list(islice(live, _RECORDS_PER_READ))):
+            self._index(some)
+        self.applied = start
+
+    def catch_up(self) -> None:
+        for sequence, entry in self._records.log(self.applied):
+            if sequence > self._records.state.sequence:
+                return  # its writer has yet to make its new fields known
+            pointers = self._records.pointers(entry.ids)
+            versions = [pointer.version if pointer else 0 for pointer in pointers]
+            self._index(list(zip(entry.ids, versions, strict=True)))
+            self.applied = sequence
+
+    def _index(self, versions: list[tuple[str, int]]) -> None:
+        for batch in self._changes(versions):
+            self._lucene.apply(batch)
+
+    def _changes(self, versions: list[tuple[str, int]]) -> Iterator[list[Change]]:
+        schema = self._schema()
+        batch: list[Change] = []
+        pieces = 0
+        heads = self._records.heads(version for _, version in versions)
+        for (id, version), head in zip(versions, heads, strict=True):
+            if head is None:
+                batch.append(Change(id))
+                continue
+            values = leaves(self._records.whole(version, head), schema.columns)
+            batch.append(changes.replacement(id, version, values, schema))
+            pieces += sum(head.pieces.values())
+            if pieces > _PIECES_PER_CALL:
+                yield batch
+                batch, pieces = [], 0
+        yield batch
+
+    def refresh(self, up_to: int | None = None) -> None:
+        """Let searches see what has been applied, unless they see up to this number already."""
+        with self._refreshing:
+            if not self._closed and (up_to is None or self.snapshot.sequence < up_to):
+                self.snapshot: jvm.Snapshot = self._lucene.snapshot(self.applied)
+                self._snapshots.add(self.snapshot)
+
+    def is_current(self) -> bool:
+        with self._refreshing:
+            return self._closed or self._lucene.is_current(self.snapshot)
+
+    def snapshots_in_use(self) -> Iterable[jvm.Snapshot]:
+        with self._refreshing:
+            return list(self._snapshots)
+
+    def commit(self) -> None:
+        note = Note(INDEX_FORMAT, self.layout, self.applied)
+        if note != self._committed and not self._closed:
+            self._lucene.commit(msgspec.json.encode(note).decode())
+            self._committed = note
+
+    def remove_other_generations(self) -> None:
+        for folder in _generations(self.folder.parent):
+            if folder != self.folder:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def close(self) -> None:
+        """Searches that have a snapshot still finish."""
+        with self._refreshing, suppress(jvm.LuceneError):  # the log has all that is lost here
+            self._closed = True
+            self._lucene.close()
+
+
+def _generations(parent: Path) -> list[Path]:
+    return [folder for folder in parent.glob("*") if folder.name.isdecimal()]

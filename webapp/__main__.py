@@ -1,0 +1,11 @@
+"""The private server that a command or a spider starts when it finds none running."""
+
+import sys
+
+from conf.settings import SettingsError, load_settings
+from webapp.server import serve_privately
+
+try:
+    serve_privately(load_settings())
+except SettingsError as error:
+    sys.exit(str(error))

@@ -1,0 +1,52 @@
+"""JSON answers, and the one shape of every error."""
+
+import logging
+
+import msgspec
+from flask import Flask, Response, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+
+from conf.decoding import shown
+from findwell import FindwellError
+
+_encode = msgspec.json.Encoder().encode
+log = logging.getLogger("findwell")
+
+
+def json_answer(body: object, status: int = 200) -> Response:
+    return Response(_encode(body), status, content_type="application/json")
+
+
+def register_errors(app: Flask) -> None:
+    app.register_error_handler(FindwellError, refusal)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Exception, _unexpected)
+
+
+def refusal(error: FindwellError) -> Response:
+    body = {"Error": {"Code": error.code, "Message": error.message, "Path": error.path}}
+    answer = json_answer(body, error.status)
+    if error.status == 401:
+        answer.headers["WWW-Authenticate"] = "Bearer"
+    if error.status in (429, 503):
+        answer.headers["Retry-After"] = "1"
+    return answer
+
+
+def _http_error(error: HTTPException) -> Response:
+    if isinstance(error, NotFound):
+        message = f"There is no route {shown(request.path)}. docs/api.md lists them."
+        return refusal(FindwellError("unknown_route", message, status=404))
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        message = f"This route does not take {request.method}. Use one of: {allowed}."
+        answer = refusal(FindwellError("wrong_method", message, status=405))
+        answer.headers["Allow"] = allowed
+        return answer
+    return refusal(FindwellError("bad_request", error.description or "", status=error.code or 400))
+
+
+def _unexpected(error: Exception) -> Response:
+    log.error("%s %r failed", request.method, request.path, exc_info=error)
+    message = "The server failed on this request, and its log says why."
+    return refusal(FindwellError("internal", message, status=500))

@@ -1,0 +1,33 @@
+"""Where a hit in `Pages` opens."""
+
+from bisect import bisect_right
+from urllib.parse import quote
+
+from conf.pages import PAGES
+from engine.leaves import LongText
+from engine.storage.packing import Head
+
+_FRAGMENT_SIGNS = "!$&'()*+,/:;=?@%"
+
+
+def page_link(table: str, head: Head, field: str | None, offset: int | None) -> str | None:
+    """The page's address, at the heading nearest above the passage if that has an anchor."""
+    if table != PAGES:
+        return None
+    url = head.value("Url")
+    if isinstance(url, LongText) or not isinstance(url, str):
+        url = head.id
+    if not url[:8].lower().startswith(("http://", "https://")):
+        return None  # a posted record may hold any address, and `javascript:` must not be a link
+    headings = head.value("Headings") if field == "Text" and offset is not None else None
+    if isinstance(headings, list) and (above := bisect_right(headings, offset or 0, key=_offset)):
+        fragment = str(headings[above - 1]).partition(" ")[2]
+        if fragment and "#" not in url:
+            return f"{url}#{quote(fragment, safe=_FRAGMENT_SIGNS)}"
+    return url
+
+
+def _offset(heading: object) -> int:
+    """A heading is kept as its offset in `Text`, a space and its anchor."""
+    digits = str(heading).partition(" ")[0]
+    return int(digits) if digits.isdecimal() else 0

@@ -1,0 +1,64 @@
+"""The server's worker process, which holds the engine. The JVM could not be forked into it."""
+
+import gc
+import multiprocessing
+import os
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import urlsplit
+
+from conf.data_folder import Address, DataFolder
+from conf.settings import Settings, SettingsError
+from findwell import FindwellError
+
+Application = Callable[[dict[str, Any], Callable[..., Any]], Iterable[bytes]]
+
+
+def load(settings: Settings, address: Address) -> Application:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    folder = DataFolder(settings.data)
+    try:
+        # Imported here so that the parent process stays small.
+        from engine.service import Engine
+        from webapp.app import create_app
+        from webapp.links import page_link
+        from webapp.services import Services
+
+        key = settings.admin_key or folder.admin_key()
+        engine = Engine(settings, page_link)
+    except (SettingsError, FindwellError, ImportError) as error:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    app = create_app(Services(settings=settings, engine=engine, admin_key=key))
+    gc.freeze()  # spares every later collection a walk over the imported modules
+    threading.Thread(target=_publish, args=(folder, address), daemon=True).start()
+    threading.Thread(target=_after_serving, args=(engine.close,)).start()
+    return app
+
+
+def _end_with_parent() -> None:
+    """Left alone, a worker would outlive a `kill -9` of the server and keep its port and data."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
+
+
+def _publish(folder: DataFolder, address: Address) -> None:
+    url = urlsplit(address.url)
+    while True:
+        try:
+            socket.create_connection((url.hostname, url.port or 80)).close()
+        except OSError:
+            time.sleep(0.005)
+        else:
+            return folder.publish(address)
+
+
+def _after_serving(close: Callable[[], None]) -> None:
+    threading.main_thread().join()
+    close()
