@@ -40,7 +40,9 @@ def search(
 def _print(found: SearchResponse, offset: int) -> None:
     for number, hit in enumerate(found.hits, start=offset + 1):
         click.echo(f"{number}. {_marked(hit.title or hit.id, hit.title_positions)}")
-        click.secho(f"   {printable(hit.link or f'{hit.table}/{hit.id}')}", fg="green")
+        is_file = hit.link and hit.link.startswith("/")  # a terminal can open the file's own URL
+        place = hit.id if is_file else hit.link or f"{hit.table}/{hit.id}"
+        click.secho(f"   {printable(place)}", fg="green")
         click.echo(f"   {_marked(hit.body, hit.body_positions)}\n")
     click.echo(f"{found.total:,} found in {found.took_ms:.0f} ms.")
     if found.narrow:

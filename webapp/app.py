@@ -5,7 +5,7 @@ from functools import partial
 from flask import Flask, Response
 from werkzeug.routing import BaseConverter
 
-from webapp import records_api, search_api, search_page, tables_api
+from webapp import downloads, records_api, search_api, search_page, tables_api
 from webapp.access import Access, check_access, needs
 from webapp.answers import json_answer, register_errors
 from webapp.services import Services
@@ -27,7 +27,7 @@ def create_app(services: Services) -> Flask:
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     app.url_map.converters["id"] = _AnyText
     app.url_map.merge_slashes = False
-    for area in (search_api, tables_api, records_api, search_page):
+    for area in (search_api, tables_api, records_api, search_page, downloads):
         app.register_blueprint(area.blueprint)
     app.add_url_rule("/health", view_func=health)
     needs(Access.OPEN)(app.view_functions["static"])

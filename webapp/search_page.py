@@ -4,7 +4,7 @@ from flask import Blueprint, Response, make_response, redirect, render_template,
 from werkzeug import Response as AnyResponse
 
 from findwell import FindwellError, SearchRequest
-from webapp.access import Access, bearer_key, identify, needs
+from webapp.access import Access, Caller, bearer_key, identify, needs
 from webapp.search_api import run_search
 
 blueprint = Blueprint("page", __name__)
@@ -14,13 +14,18 @@ _LAST_PAGE = 100
 _POLICY = "default-src 'none'; style-src 'self'; form-action 'self'; frame-ancestors 'none'"
 
 
+def visitor() -> Caller:
+    """A browser's key comes in a cookie."""
+    return identify(bearer_key(request.environ) or request.cookies.get(_KEY_COOKIE))
+
+
 @blueprint.get("/")
 @needs(Access.OPEN)
 def home() -> Response:
     phrase = request.args.get("q", "")
     page = min(max(request.args.get("page", 1, type=int), 1), _LAST_PAGE)
     try:
-        who = identify(bearer_key(request.environ) or request.cookies.get(_KEY_COOKIE))
+        who = visitor()
         if who.level < Access.SEARCH:
             return _page(401, phrase=phrase, needs_key=True)
         asked = SearchRequest(phrase=phrase, html=True, offset=(page - 1) * _PAGE_LENGTH)

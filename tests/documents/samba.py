@@ -58,10 +58,11 @@ class Samba:
             (folder / place.split()[0]).mkdir()
         values = {"folder": folder, "owner": owner, "state": state}
         self._file.write_text(CONFIGURATION.format(port=self.port, share=self.share, **values))
-        add_user = ["pdbedit", "-s", self._file, "-a", "-t", "-u", owner]
-        subprocess.run(
-            add_user, input=f"{PASSWORD}\n".encode() * 2, check=True, capture_output=True
-        )
+        self.set_password(PASSWORD)
+
+    def set_password(self, password):
+        command = ["pdbedit", "-s", self._file, "-a", "-t", "-u", getpass.getuser()]
+        subprocess.run(command, input=f"{password}\n".encode() * 2, check=True, capture_output=True)
 
     def __enter__(self):
         # In the foreground it ends when its input closes, so it cannot outlive the tests.
