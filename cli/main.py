@@ -14,6 +14,7 @@ COMMANDS = {
     "search": "cli.search:search",
     "import": "cli.transfer.importing:import_file",
     "export": "cli.transfer.exporting:export_table",
+    "evaluate": "cli.evaluation.command:evaluate",
     "rank": "cli.rank:rank",
 }
 

@@ -55,7 +55,8 @@ def _print(found: SearchResponse, offset: int) -> None:
 
 def _marked(text: str, marks: list[Span]) -> str:
     text = "".join(" " if character.isspace() else character for character in text)
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in marks:
         parts += printable(text[done:start]), click.style(printable(text[start:end]), bold=True)
         done = end

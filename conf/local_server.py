@@ -39,6 +39,14 @@ class ServerLocator:
             time.sleep(_POLL_SECONDS)
         return address.url
 
+    def leave(self) -> None:
+        """Stop using the server, and wait for it to end. For the only client of a private one."""
+        if self._lease:
+            self._lease.close()
+            self._lease = None
+            if ended := DataFolder(self._settings.data).lock("owner", shared=True, wait=True):
+                ended.close()
+
     def _start_private(self, folder: DataFolder) -> None:
         with folder.log_file.open("wb") as log:
             # In a session of its own, since it may outlive this client and its Ctrl-C.

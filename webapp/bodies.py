@@ -113,7 +113,9 @@ def numbered_records(content: bytes, limits: Limits) -> Iterator[tuple[int, byte
     """The items of a JSON array, one JSON value however it is laid out, or else each line."""
     is_array = content[:1000].lstrip().startswith(b"[")
     try:
-        whole = msgspec.json.decode(content, type=list[msgspec.Raw] if is_array else msgspec.Raw)
+        if is_array:
+            return enumerate(msgspec.json.decode(content, type=list[msgspec.Raw]), start=1)
+        return iter([(1, msgspec.json.decode(content, type=msgspec.Raw))])
     except RecursionError:
         if is_array:
             raise _too_deep(limits) from None
@@ -121,6 +123,4 @@ def numbered_records(content: bytes, limits: Limits) -> Iterator[tuple[int, byte
         # Something after a whole array makes that the first of several lines.
         if is_array and "trailing characters" not in str(error):
             raise _bad_json(error) from None
-    else:
-        return enumerate(whole if is_array else [whole], start=1)
     return ((n, line) for n, line in enumerate(io.BytesIO(content), start=1) if not line.isspace())
