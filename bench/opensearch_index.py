@@ -71,12 +71,15 @@ def search_body(query: Query, *, highlight: bool) -> dict[str, Any]:
     return body | {"_source": False, "highlight": {"type": "unified", "fields": passages}}
 
 
-def _words(text: str) -> dict[str, Any]:
-    fields = [
+def weighted_fields() -> list[str]:
+    return [
         f"{field.name}{'.title' if field.type == 'TinyString' else ''}^{1 + field.importance}"
         for field in _SEARCHED
     ]
-    return {"multi_match": {"query": text, "type": "most_fields", "fields": fields}}
+
+
+def _words(text: str) -> dict[str, Any]:
+    return {"multi_match": {"query": text, "type": "most_fields", "fields": weighted_fields()}}
 
 
 def _three_forms(*, shown: bool) -> dict[str, Any]:
