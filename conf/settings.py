@@ -11,6 +11,7 @@ import msgspec
 from conf.crawl import CrawlSettings
 from conf.decoding import describe
 from conf.documents import DocumentSettings, FileSettings
+from conf.web import WebSettings
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 PositiveNumber = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
@@ -76,6 +77,7 @@ class Settings(Section, kw_only=True):
     crawl: CrawlSettings
     documents: DocumentSettings
     files: FileSettings
+    web: WebSettings
     file: Path | None = None
 
     def environment(self) -> dict[str, str]:

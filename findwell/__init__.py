@@ -5,7 +5,25 @@ Only the names exported here are kept stable between releases. The other package
 """
 
 from findwell.client import Client
+from findwell.console import (
+    BrokenLink,
+    Comparison,
+    CrawledUrl,
+    CrawlRun,
+    CrawlStatus,
+    HostChange,
+    HostInfo,
+    LiveSettings,
+    RankedPage,
+    ReasonCount,
+    SearchCount,
+    SearchCounts,
+    Seed,
+    SeedInfo,
+    UrlVerdict,
+)
 from findwell.errors import FindwellError
+from findwell.keys import IssuedKey, KeyInfo, NewKey, Tenant
 from findwell.plugins import Candidate, Enricher, Extractor, File, Ranker, ScriptSource, Window
 from findwell.search import (
     ExplainPart,
@@ -27,8 +45,13 @@ from findwell.tables import (
 )
 
 __all__ = [
+    "BrokenLink",
     "Candidate",
     "Client",
+    "Comparison",
+    "CrawlRun",
+    "CrawlStatus",
+    "CrawledUrl",
     "DeleteReport",
     "Enricher",
     "ExplainPart",
@@ -38,16 +61,30 @@ __all__ = [
     "File",
     "FindwellError",
     "Hit",
+    "HostChange",
+    "HostInfo",
+    "IssuedKey",
+    "KeyInfo",
     "LineError",
+    "LiveSettings",
+    "NewKey",
+    "RankedPage",
     "Ranker",
+    "ReasonCount",
     "Record",
     "ScriptSource",
+    "SearchCount",
+    "SearchCounts",
     "SearchRequest",
     "SearchResponse",
+    "Seed",
+    "SeedInfo",
     "Source",
     "SourceField",
     "Table",
     "TableInfo",
+    "Tenant",
+    "UrlVerdict",
     "Window",
     "WriteReport",
 ]

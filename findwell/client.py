@@ -1,45 +1,24 @@
 """A typed client of the JSON API."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
 
 import msgspec
-import urllib3
 
-from findwell.errors import FindwellError
+from findwell._administration import Administration
+from findwell._connection import query_string
 from findwell.search import SearchRequest, SearchResponse
 from findwell.tables import DeleteReport, Record, Table, TableInfo, WriteReport
 
-Answer = TypeVar("Answer")
-_BUSY = (429, 503)
-_LONGEST_PAUSE_SECONDS = 30.0
 
-
-class Client:
+class Client(Administration):
     """Talks to one server; safe to share between threads. Every refusal is a `FindwellError`.
 
     A request that finds the server busy or away is sent again up to `retries` times. Before that,
-    `relocate` is asked for the server's address, if given.
+    `relocate` is asked for the server's address, if given. With the operator's key, `tenant` names
+    the tenant to act for.
     """
-
-    def __init__(
-        self,
-        url: str = "http://127.0.0.1:4199",
-        key: str | None = None,
-        *,
-        timeout: float = 300,
-        retries: int = 4,
-        relocate: Callable[[], str] | None = None,
-    ) -> None:
-        self.url = url.rstrip("/")
-        self._headers = {"Content-Type": "application/json"}
-        if key:
-            self._headers["Authorization"] = f"Bearer {key}"
-        self._retries = retries
-        self._relocate = relocate
-        self._pool = urllib3.PoolManager(maxsize=8, retries=False, timeout=timeout)
 
     def search(self, request: SearchRequest | str) -> SearchResponse:
         if isinstance(request, str):
@@ -48,7 +27,7 @@ class Client:
 
     def suggest(self, text: str, *, limit: int = 10) -> list[str]:
         """Completions of what has been typed so far."""
-        path = "/api/suggest" + _query(q=text, limit=limit)
+        path = "/api/suggest" + query_string(q=text, limit=limit)
         return list(self._call("GET", path, dict[str, Any])["Suggestions"])
 
     def tables(self) -> list[TableInfo]:
@@ -78,7 +57,7 @@ class Client:
         """Every record, in order of id."""
         after = None
         while True:
-            path = f"{_table(table)}/records{_query(after=after, select=select)}"
+            path = f"{_table(table)}/records{query_string(after=after, select=select)}"
             page = self._call("GET", path, dict[str, Any])
             yield from page["Records"]
             if (after := page["Next"]) is None:
@@ -86,29 +65,29 @@ class Client:
 
     def put(self, table: str, id: str | int, record: Record, *, wait: bool = True) -> int:
         """Write one record, and return its stamp."""
-        path = _record(table, id) + _query(wait=wait)
+        path = _record(table, id) + query_string(wait=wait)
         return int(self._call("PUT", path, dict[str, Any], record)["Stamp"])
 
     def patch(self, table: str, id: str | int, fields: Record, *, wait: bool = True) -> int:
         """Merge fields into a record that exists, and return its stamp. `None` removes a field."""
-        path = _record(table, id) + _query(wait=wait)
+        path = _record(table, id) + query_string(wait=wait)
         return int(self._call("PATCH", path, dict[str, Any], fields)["Stamp"])
 
     def delete(self, table: str, id: str | int, *, stamp: int | None = None) -> None:
-        self._call("DELETE", _record(table, id) + _query(stamp=stamp), dict[str, Any])
+        self._call("DELETE", _record(table, id) + query_string(stamp=stamp), dict[str, Any])
 
     def put_many(
         self, table: str, records: Iterable[Record], *, id_field: str = "Id", wait: bool = True
     ) -> WriteReport:
         """Write records in one request, which must fit the server's limit (64 MB by default)."""
-        path = f"{_table(table)}/records{_query(id_field=id_field, wait=wait)}"
+        path = f"{_table(table)}/records{query_string(id_field=id_field, wait=wait)}"
         return self._call("POST", path, WriteReport, _lines(records))
 
     def patch_many(
         self, table: str, records: Iterable[Record], *, wait: bool = True
     ) -> WriteReport:
         """Merge each one's fields into the record with its `Id`. A missing one is an error line."""
-        path = f"{_table(table)}/records{_query(wait=wait)}"
+        path = f"{_table(table)}/records{query_string(wait=wait)}"
         return self._call("PATCH", path, WriteReport, _lines(records))
 
     def delete_many(
@@ -121,40 +100,6 @@ class Client:
         body = {"Ids": None if ids is None else list(ids), "Filter": filter}
         return self._call("POST", _table(table) + "/delete", DeleteReport, body)
 
-    def _call(self, method: str, path: str, answer: type[Answer], body: object = None) -> Answer:
-        encoded = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
-        response = self._send(method, path, encoded)
-        try:
-            if response.status < 300:
-                return msgspec.json.decode(response.data, type=answer)
-            error = msgspec.json.decode(response.data, type=dict[str, dict[str, Any]])["Error"]
-            raise FindwellError(error["Code"], error["Message"], error["Path"], response.status)
-        except (msgspec.DecodeError, KeyError):
-            message = f"{self.url} answered {response.status}, but not as Findwell does."
-            raise FindwellError("bad_answer", f"{message} Check the address.", status=502) from None
-
-    def _send(self, method: str, path: str, body: bytes | None) -> urllib3.BaseHTTPResponse:
-        attempt = 0
-        while True:
-            pause = 0.1 * 2**attempt
-            try:
-                response = self._pool.request(
-                    method, self.url + path, body=body, headers=self._headers, redirect=False
-                )
-            except urllib3.exceptions.HTTPError as error:
-                if attempt == self._retries:
-                    message = f"No answer from {self.url}: {error.__cause__ or error}"
-                    raise FindwellError("unreachable", message, status=503) from error
-            else:
-                if response.status not in _BUSY or attempt == self._retries:
-                    return response
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    pause = int(asked)
-            time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
-            if self._relocate:
-                self.url = self._relocate().rstrip("/")
-            attempt += 1
-
 
 def _table(table: str) -> str:
     return f"/api/tables/{quote(table, safe='')}"
@@ -163,11 +108,6 @@ def _table(table: str) -> str:
 def _record(table: str, id: str | int) -> str:
     # An escaped dot keeps the ids "." and ".." from being read as steps in the path.
     return f"{_table(table)}/records/{quote(str(id), safe='').replace('.', '%2E')}"
-
-
-def _query(**values: object) -> str:
-    given = {name: value for name, value in values.items() if value is not None}
-    return "?" + urlencode(given, doseq=True) if given else ""
 
 
 def _lines(records: Iterable[Record]) -> bytes:

@@ -1,0 +1,64 @@
+"""Settings that were changed in the console. They beat the settings file, until they are reset."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from conf.decoding import describe
+from conf.server_state import FILE_NAME, read_fact, server_state
+from conf.settings import Settings, SettingsError
+
+Section = TypeVar("Section", bound=msgspec.Struct)
+
+
+class Edits(msgspec.Struct, omit_defaults=True):
+    """Only the keys that differ from the file, in the file's spelling."""
+
+    crawl: dict[str, Any] = {}
+    web: dict[str, Any] = {}
+    hosts: dict[str, dict[str, Any]] = {}
+    ranking: dict[str, float] | None = None
+
+    def applied_to(self, settings: Settings) -> Settings:
+        hosts = msgspec.to_builtins(settings.crawl.hosts)
+        for name, changes in self.hosts.items():
+            hosts[name] = hosts.get(name, {}) | changes
+        crawl = _changed(settings.crawl, self.crawl | {"hosts": hosts})
+        return replace(settings, crawl=crawl, web=_changed(settings.web, self.web))
+
+
+def read_edits(settings: Settings) -> Edits:
+    if not (settings.data / FILE_NAME).exists():
+        return Edits()
+    with server_state(settings.data) as connection:
+        return msgspec.json.decode(read_fact(connection, "edits"), type=Edits)
+
+
+def edited(settings: Settings) -> Settings:
+    return read_edits(settings).applied_to(settings)
+
+
+@contextmanager
+def editing(settings: Settings) -> Iterator[Edits]:
+    """Saves what the block makes of the edits, if that gives valid settings."""
+    with server_state(settings.data) as connection:
+        edits = msgspec.json.decode(read_fact(connection, "edits"), type=Edits)
+        yield edits
+        edits.applied_to(settings)
+        query = "UPDATE facts SET value = ? WHERE name = 'edits'"
+        connection.execute(query, [msgspec.json.encode(edits)])
+
+
+def _changed(section: Section, changes: dict[str, Any]) -> Section:
+    values = msgspec.to_builtins(section) | changes
+    try:
+        return msgspec.convert(values, type(section))
+    except msgspec.ValidationError as error:
+        mistake = describe(error, values, type(section))
+        if mistake.path and not mistake.path.startswith("hosts"):
+            raise SettingsError(mistake.message) from None
+        # That message would quote the whole section, and with it the passwords.
+        raise SettingsError(f"{str(error).partition(' - at ')[0]}.") from None

@@ -1,0 +1,76 @@
+"""The client's requests: sending, trying again, and turning refusals into errors."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import quote, urlencode
+
+import msgspec
+import urllib3
+
+from findwell.errors import FindwellError
+
+Answer = TypeVar("Answer")
+_BUSY = (429, 503)
+_LONGEST_PAUSE_SECONDS = 30.0
+
+
+class Connection:
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:4199",
+        key: str | None = None,
+        *,
+        tenant: str | None = None,
+        timeout: float = 300,
+        retries: int = 4,
+        relocate: Callable[[], str] | None = None,
+    ) -> None:
+        self.url = url.rstrip("/")
+        self._headers = {"Content-Type": "application/json"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        if tenant:
+            self._headers["Findwell-Tenant"] = quote(tenant)
+        self._retries = retries
+        self._relocate = relocate
+        self._pool = urllib3.PoolManager(maxsize=8, retries=False, timeout=timeout)
+
+    def _call(self, method: str, path: str, answer: type[Answer], body: object = None) -> Answer:
+        encoded = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
+        response = self._send(method, path, encoded)
+        try:
+            if response.status < 300:
+                return msgspec.json.decode(response.data, type=answer)
+            error = msgspec.json.decode(response.data, type=dict[str, dict[str, Any]])["Error"]
+            raise FindwellError(error["Code"], error["Message"], error["Path"], response.status)
+        except (msgspec.DecodeError, KeyError):
+            message = f"{self.url} answered {response.status}, but not as Findwell does."
+            raise FindwellError("bad_answer", f"{message} Check the address.", status=502) from None
+
+    def _send(self, method: str, path: str, body: bytes | None) -> urllib3.BaseHTTPResponse:
+        attempt = 0
+        while True:
+            pause = 0.1 * 2**attempt
+            try:
+                response = self._pool.request(
+                    method, self.url + path, body=body, headers=self._headers, redirect=False
+                )
+            except urllib3.exceptions.HTTPError as error:
+                if attempt == self._retries:
+                    message = f"No answer from {self.url}: {error.__cause__ or error}"
+                    raise FindwellError("unreachable", message, status=503) from error
+            else:
+                if response.status not in _BUSY or attempt == self._retries:
+                    return response
+                if (asked := response.headers.get("Retry-After", "")).isdecimal():
+                    pause = int(asked)
+            time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
+            if self._relocate:
+                self.url = self._relocate().rstrip("/")
+            attempt += 1
+
+
+def query_string(**values: object) -> str:
+    given = {name: value for name, value in values.items() if value is not None}
+    return "?" + urlencode(given, doseq=True) if given else ""

@@ -1,0 +1,147 @@
+"""What the console shows and changes: seeds, crawls, manners, logins, ranking and search counts."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+import msgspec
+
+from findwell._wire import Request, Response
+from findwell.search import Hit
+
+CrawlAction = Literal["start", "pause", "resume", "stop", "clear"]
+Login = Literal["auto", "ntlm", "basic"]
+Shares = dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e9)]]
+
+
+class Seed(Request, kw_only=True):
+    """A URL, folder or share to crawl. The options are those of `[crawl.seeds]` in the settings."""
+
+    url: Annotated[str, msgspec.Meta(max_length=4096, pattern="^[^\\x00]*$")]
+    domains: list[str] = []
+    include: list[str] = []
+    exclude: list[str] = []
+    depth: int | None = None
+    pages: int | None = None
+    delay: float | None = None
+    public_url: str = ""
+    groups: list[str] = []
+    tenant: str = "default"
+
+
+class CrawlRun(Response, kw_only=True):
+    started: datetime
+    finished: datetime | None
+    visited: int
+    waiting: int
+    problem: str | None
+
+
+class SeedInfo(Seed, kw_only=True, forbid_unknown_fields=False, omit_defaults=False):
+    indexed: int
+    in_settings_file: bool
+    last_run: CrawlRun | None
+
+
+class CrawlStatus(Response, kw_only=True):
+    state: Literal["idle", "running", "paused", "interrupted"]
+    spiders: int
+    indexed: int
+    waiting: int
+    skipped: int
+    failed: int
+    pages_per_second: list[float]
+    """One for each of the last 120 seconds in which a crawl ran, oldest first."""
+
+
+class ReasonCount(Response, kw_only=True):
+    reason: str
+    group: str
+    meaning: str
+    count: int
+    can_retry: bool
+
+
+class CrawledUrl(Response, kw_only=True):
+    url: str
+    detail: str
+
+
+class BrokenLink(CrawledUrl, kw_only=True):
+    linked_from: list[str]
+    """Up to ten of the pages that hold the link."""
+    links: int
+
+
+class RankedPage(Response, kw_only=True):
+    url: str
+    page_rank: float
+
+
+class UrlVerdict(Response, kw_only=True):
+    indexed: bool
+    explanation: str
+
+
+class LiveSettings(Request, kw_only=True):
+    """The settings that can change while the server runs. In a change, None keeps one."""
+
+    spiders: int | None = None
+    delay: float | None = None
+    connections: int | None = None
+    timeout_seconds: float | None = None
+    attempts: int | None = None
+    user_agent: str | None = None
+    recrawl: bool | None = None
+    count_searches: bool | None = None
+
+
+class HostChange(Request, kw_only=True):
+    """A host's login and manners. None keeps a value, and an empty one removes it."""
+
+    user: str | None = None
+    password: str | None = None
+    login: Login | None = None
+    headers: dict[str, str] | None = None
+    cookies: dict[str, str] | None = None
+    proxy: str | None = None
+    ca_file: str | None = None
+    verify_certificate: bool | None = None
+    delay: float | None = None
+    obey_robots: bool | None = None
+
+
+class HostInfo(Response, kw_only=True):
+    """Secrets are never given back, so `headers` and `cookies` hold only the names."""
+
+    host: str
+    user: str
+    has_password: bool
+    login: Login
+    headers: list[str]
+    cookies: list[str]
+    has_proxy: bool
+    ca_file: str
+    verify_certificate: bool
+    delay: float | None
+    obey_robots: bool
+    in_settings_file: bool
+
+
+class Comparison(Response, kw_only=True):
+    """One search's best hits under the present shares, and under others."""
+
+    before: list[Hit]
+    after: list[Hit]
+
+
+class SearchCount(Response, kw_only=True):
+    phrase: str
+    count: int
+    total: int
+    """The hits of its latest search."""
+    last: datetime
+
+
+class SearchCounts(Response, kw_only=True):
+    frequent: list[SearchCount]
+    found_nothing: list[SearchCount]
