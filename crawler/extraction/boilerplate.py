@@ -10,6 +10,7 @@ A lost paragraph is worse than a stray menu, so a line stays unless there is evi
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
@@ -62,9 +63,9 @@ class _Page:
         ]
         self._linked_parts = [0 if is_text[i] else part for i, part in enumerate(outline.linked)]
         self._headings = [block for block in self._blocks if block.tag in HEADING_TAGS]
+        self._headlines = sorted(self._headings, key=self._likeness_to_headline, reverse=True)
         self._main = next(filter(_is_main, self._blocks), None)
-        forms = {block.start for block in self._blocks if block.tag == "form"}
-        self._form_starts = _Sums(index in forms for index in range(len(self._lines)))
+        self._form_starts = [block.start for block in self._blocks if block.tag == "form"]
         self._measure()
 
     def cut_frames(self) -> None:
@@ -95,13 +96,14 @@ class _Page:
         if self._holds_the_text(block) or prose > self._prose.total / 3:
             return False
         if found >= Hint.WIDGET:
-            return prose < _PARAGRAPH or _apart(block, core) or self._form_starts[block] > 0
+            return prose < _PARAGRAPH or _apart(block, core) or self._has_form(block)
         if block.tag == "form" and _apart(block, core):
             return True
         return self._is_outside(block, core) or self._is_only_links(block)
 
     def _cut_teasers(self, core: Block) -> None:
-        teasers = list(self._teasers())
+        if len(teasers := list(self._teasers())) < 2:
+            return
         in_teaser = _coverage(teasers, len(self._lines))
         own_prose = _Sums(prose * (not in_teaser[i]) for i, prose in enumerate(self._prose_parts))
         # A closing notice may follow them, but not the bulk of the text.
@@ -114,22 +116,24 @@ class _Page:
 
     def _cut_link_boxes(self, core: Block) -> None:
         for block in self._blocks:
-            if block.tag in _BOXES and self._is_only_links(block) and self._is_outside(block, core):
+            if block.tag in _BOXES and self._is_outside(block, core) and self._is_only_links(block):
                 self._cut(block)
 
     def _cut_orphans(self) -> None:
         left = _Sums(self.kept)
-        in_heading = _coverage(self._headings, len(self._lines))
+        in_heading = {block.start for block in self._headings}
         for block in self._blocks:
             start = block.start
-            is_alone = left[block] == 1 < block.end - start and self.kept[start]
-            if is_alone and in_heading[start] and not self._holds_the_text(block):
+            is_alone = start in in_heading and left[block] == 1 < block.end - start
+            if is_alone and self.kept[start] and not self._holds_the_text(block):
                 self._cut(block)
 
     def _teasers(self) -> Iterator[Block]:
-        """Short blocks with one heading, which is a link to another page."""
+        """Short blocks with one heading, which leads to another page and is no target itself."""
         linked = (block for block in self._headings if self._linked[block] == self._length[block])
-        starts = {block.start for block in linked if self.kept[block.start]}
+        starts = {block.start for block in linked if self.kept[block.start] and not block.anchor}
+        if not starts:
+            return
         count = _Sums(index in starts for index in range(len(self._lines)))
         end = 0
         for block in self._blocks:
@@ -137,6 +141,10 @@ class _Page:
             if is_teaser and block.start >= end and not self._holds_the_text(block):
                 end = block.end
                 yield block
+
+    def _has_form(self, block: Block) -> bool:
+        starts = self._form_starts
+        return bisect_left(starts, block.start) < bisect_left(starts, block.end)
 
     def _is_outside(self, block: Block, core: Block) -> bool:
         return _apart(block, core) and (not self._main or _apart(block, self._main))
@@ -151,8 +159,8 @@ class _Page:
     def _find_core(self) -> Block:
         for block in reversed(self._blocks):
             if (
-                2 * self._prose[block] > self._prose.total
-                and block.tag in _BOXES
+                block.tag in _BOXES
+                and 2 * self._prose[block] > self._prose.total
                 and (not self._headline or _contains(block, self._headline))
             ):
                 return block
@@ -176,8 +184,7 @@ class _Page:
         self._prose = _Sums(self._prose_parts)
         self._length = _Sums(lengths)
         self._linked = _Sums(map(min, lengths, self._linked_parts))
-        headings = (block for block in self._headings if self.kept[block.start])
-        best = max(headings, key=self._likeness_to_headline, default=None)
+        best = next((block for block in self._headlines if self.kept[block.start]), None)
         self._headline = best if best and self._likeness_to_headline(best) else None
 
     def _cut(self, block: Block) -> None:

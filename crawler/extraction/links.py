@@ -16,7 +16,8 @@ _MAX_REFRESH_SECONDS = 10
 _UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _REFRESH = re.compile(r"""\s*([\d]{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
-_PLAIN_PATH = re.compile(r"(?:[\w-][\w.-]*+/?)++", re.ASCII)
+# A path that needs no more than joining to the folder that its start leads to.
+_PLAIN_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w-][\w.-]*+/?)++)", re.ASCII)
 _STRIPPED = "".join(map(chr, range(33)))
 
 
@@ -84,8 +85,9 @@ class LinkReader:
         reference = (reference or "").partition("#")[0].strip(_STRIPPED)
         if not reference or len(reference) > MAX_URL_CHARACTERS:
             return None
-        if self._folder and _PLAIN_PATH.fullmatch(reference):
-            return self._folder + reference
+        if plain := _PLAIN_PATH.fullmatch(reference):
+            folder = _web_url_in_folder(self._folder, plain[1])
+            return folder and folder + plain[2]
         if "?" in reference:
             return web_url(self._base, reference)
         return _web_url_in_folder(self._folder, reference)

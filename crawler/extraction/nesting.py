@@ -1,4 +1,9 @@
-"""Bounds how deeply a page nests, since HTML's parsing rules take quadratic time in the depth."""
+"""Bounds how deeply a page nests, since HTML's parsing rules take quadratic time in the depth.
+
+The parser searches its open elements at most tags, and copies each unclosed formatting element into
+every paragraph that follows. The depth is estimated by counting tags, which is right for generated
+and for careless markup.
+"""
 
 import re
 from collections import defaultdict
@@ -6,46 +11,72 @@ from collections import defaultdict
 from crawler.extraction.outline import BLOCK_TAGS
 
 MAX_DEPTH = 512
-# With fewer tags than this, even the worst nesting is parsed in a fraction of a second.
-_FEW_TAGS = 6_000
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+MAX_FORMATTING_DEPTH = 12
+# With fewer tags than these, the worst case of each kind takes a fraction of a second.
+_FEW_FOR_DEPTH = 6_000
+_FEW_FOR_FORMATTING = 1_000
+_FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
+_ANY_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>|<!--.*?(?:-->|\Z)", re.DOTALL)
+_FORMATTING_TAG = re.compile(rf"<(/?)((?i:{_FORMATTING}))(?=[\s/>])[^<>]*+>")
+_FORMATTING_NAMES = frozenset(_FORMATTING.split("|"))
 # Empty elements, those that hold raw text, and those that cannot lie inside their own kind.
 _NEVER_NESTED = frozenset(
     """area base br col embed frame hr img input link meta param source track wbr script style
-    textarea title a p tr td th tbody thead tfoot option html head body
-    path rect circle ellipse line polyline polygon use stop""".split()  # noqa: SIM905
+    textarea title p tr td th tbody thead tfoot option html head body""".split()  # noqa: SIM905
 )
+_SHAPES = frozenset({"path", "rect", "circle", "ellipse", "line", "polyline", "polygon", "use"})
 # These end by themselves when the next starts, unless it is an item of the other kind of list.
 _LIST_ITEMS = {"li": "ul", "dt": "dl", "dd": "dl"}
 
 
 def limit_nesting(html: str) -> str:
-    """The markup without the tags that lie deeper than `MAX_DEPTH`. Their text stays."""
-    if html.count("<") < _FEW_TAGS:
+    """The markup without the tags that lie too deep. Their text stays."""
+    tags = html.count("<")
+    if tags < _FEW_FOR_FORMATTING:
         return html
-    kept: defaultdict[str, int] = defaultdict(int)
-    removed: defaultdict[str, int] = defaultdict(int)
-    depth = 0
-    open_item_kind = None
+    return (_FORMATTING_TAG if tags < _FEW_FOR_DEPTH else _ANY_TAG).sub(_Limiter().rewrite, html)
 
-    def keep_or_remove(tag: re.Match[str]) -> str:
-        nonlocal depth, open_item_kind
-        whole, closes, name = tag[0], tag[1], tag[2].lower()
-        if name in _NEVER_NESTED:
+
+class _Depth:
+    def __init__(self, limit: int) -> None:
+        self._room = limit
+        self._kept: defaultdict[str, int] = defaultdict(int)
+        self._removed: defaultdict[str, int] = defaultdict(int)
+
+    def admits(self, name: str, step: int) -> bool:
+        """Count a tag that opens (1) or closes (-1), and say whether it stays."""
+        if self._removed[name] if step < 0 else not self._room:
+            self._removed[name] += step
+            return False
+        if step > 0 or self._kept[name]:
+            self._kept[name] += step
+            self._room -= step
+        return True
+
+
+class _Limiter:
+    def __init__(self) -> None:
+        self._elements = _Depth(MAX_DEPTH)
+        self._formatting = _Depth(MAX_FORMATTING_DEPTH)
+        self._open_item_kind: str | None = None
+        self._in_link = False
+
+    def rewrite(self, tag: re.Match[str]) -> str:
+        whole, closes, name = tag.group(0, 1, 2)
+        if not name or (name := name.lower()) in _NEVER_NESTED:
             return whole
+        if name == "a":
+            was_open, self._in_link = self._in_link, not closes
+            return "</a>" + whole if was_open and not closes else whole
         if kind := _LIST_ITEMS.get(name):
-            previous, open_item_kind = open_item_kind, None if closes else kind
+            previous, self._open_item_kind = self._open_item_kind, None if closes else kind
             if closes or previous in (None, kind):
                 return whole
         elif name in ("ul", "ol", "dl"):
-            open_item_kind = None
-        step = -1 if closes else 1
-        if removed[name] if closes else depth >= MAX_DEPTH:
-            removed[name] += step
-            return "<br>" if name in BLOCK_TAGS else ""
-        if kept[name] + step >= 0:
-            kept[name] += step
-            depth += step
-        return whole
-
-    return _TAG.sub(keep_or_remove, html)
+            self._open_item_kind = None
+        elif name in _SHAPES:
+            return ""
+        depth = self._formatting if name in _FORMATTING_NAMES else self._elements
+        if depth.admits(name, -1 if closes else 1):
+            return whole
+        return "<br>" if name in BLOCK_TAGS else ""

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from bench.extraction import snippet_scores
 from conf.extraction import ExtractionRules
 from crawler.extraction import extract_html, extract_plain
-from crawler.extraction.nesting import MAX_DEPTH, limit_nesting
+from crawler.extraction.nesting import MAX_DEPTH, MAX_FORMATTING_DEPTH, limit_nesting
 
 SENTENCE = "The otters of the lower river hunt at dusk and sleep through most of the day. "
 ARTICLE = f"<article><h1>Otters</h1><p>{SENTENCE * 4}</p><p>{SENTENCE * 4}</p></article>"
@@ -159,8 +159,15 @@ def test_very_deep_pages_keep_their_text(extract, opening):
     assert [link.text for link in document.links] == ["link"]
 
 
+@pytest.mark.parametrize("count", [2_000, 20_000])
+def test_unclosed_formatting_is_not_copied_into_every_paragraph(extract, count):
+    html = "".join(f"<p><font size={number}>word" for number in range(count))
+    assert limit_nesting(html).count("<font") == MAX_FORMATTING_DEPTH
+    assert extract(html).fields["Text"].split() == ["word"] * count
+
+
 def test_long_flat_pages_are_not_rewritten():
-    html = "<table>" + "<tr><td><p>a<br><b>b</b><svg><path/></svg>" * 5000
+    html = "<table>" + "<tr><td><p>a<br><b>b</b><ul><li><a href=x>c</a><li>d</ul>" * 5000
     assert limit_nesting(html) == html
 
 
