@@ -18,6 +18,7 @@ BOOLEANS = dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True) | dict.fro
 )
 # What stands for "no value" in a column that is not text.
 BLANKS = frozenset({"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"})
+TOTAL_LABEL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|totale):?", re.IGNORECASE)
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 
@@ -49,7 +50,8 @@ def unguard(cell: str) -> str:
 
 def looks_typed(text: str) -> bool:
     lower = text.lower()
-    return lower in BOOLEANS or lower in BLANKS or bool(read_number(text) or read_date(text))
+    is_word = lower in BOOLEANS or lower in BLANKS or TOTAL_LABEL.fullmatch(text)
+    return bool(is_word or read_number(text) or read_date(text))
 
 
 def read_structure(text: str) -> list[Any] | dict[str, Any] | None:

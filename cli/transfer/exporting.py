@@ -17,8 +17,9 @@ import msgspec
 
 from cli.options import connect, with_settings
 from cli.terminal import Meter
-from cli.transfer.cells import guard, unguard
+from cli.transfer.cells import TOTAL_LABEL, guard, unguard
 from cli.transfer.columns import TEXT, Column, kind_of
+from cli.transfer.numbers import write_number
 from cli.transfer.source import FORMATS, format_of
 from conf.settings import Settings
 from findwell import Record, TableInfo
@@ -112,7 +113,8 @@ def _write_sheet(
         writer.writerow(guard(name, among_lookalikes=True) for name in columns)
         waiting.seek(0)
         for record in map(msgspec.json.decode, waiting):
-            writer.writerow(_cell(record.get(name), name in lookalikes) for name in columns)
+            marked = lookalikes | {"Id"} if TOTAL_LABEL.fullmatch(record["Id"]) else lookalikes
+            writer.writerow(_cell(record.get(name), name in marked) for name in columns)
         text.detach()
 
 
@@ -129,4 +131,6 @@ def _lookalikes(columns: Iterable[Column], info: TableInfo) -> set[str]:
 def _cell(value: Any, among_lookalikes: bool = False) -> str:
     if isinstance(value, str):
         return guard(value, among_lookalikes=among_lookalikes)
+    if type(value) in (int, float):
+        return write_number(value)
     return "" if value is None else msgspec.json.encode(value).decode()

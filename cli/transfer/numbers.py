@@ -81,4 +81,15 @@ def _value(parts: re.Match[str], exponent: str, unit: str) -> int | float:
     if not parts["fraction"] and not exponent and unit != "%":
         return int(whole)
     exact = Decimal(f"{whole or 0}.{parts['fraction'] or 0}{exponent}")
+    if not exponent and len(whole) > _MOST_DIGITS and unit != "%" and exact == int(exact):
+        return int(exact)  # a float would round it
     return float(exact / 100 if unit == "%" else exact)
+
+
+def write_number(value: int | float) -> str:
+    """A spelling that is neither ambiguous nor taken for a code."""
+    text = repr(value)
+    number = read_number(text)
+    if number and number.is_code_like:
+        return text + ".0"
+    return text + "0" if number and len(set(number.readings.values())) > 1 else text

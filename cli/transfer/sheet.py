@@ -1,10 +1,10 @@
 """Reads a CSV or TSV file into records."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain, count, pairwise
 
+from cli.transfer.cells import TOTAL_LABEL, Verbatim
 from cli.transfer.columns import NUMBER, TEXT, Column, Spellings, settle_columns
 from cli.transfer.layout import Cells, find_header, find_separator, read_cells
 from cli.transfer.numbers import read_number
@@ -12,8 +12,6 @@ from cli.transfer.rows import CellError, FileError, Row, name_key
 from cli.transfer.source import Source
 from conf.decoding import shown
 from findwell import Record
-
-_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|totale):?", re.IGNORECASE)
 
 
 class Sheet:
@@ -94,7 +92,8 @@ class Sheet:
 
 def _is_total(cells: list[str]) -> bool:
     label, *sums = [cell for cell in cells if cell] or [""]
-    return bool(_TOTAL.fullmatch(label) and sums) and all(map(read_number, sums))
+    is_label = TOTAL_LABEL.fullmatch(label) and not isinstance(label, Verbatim)
+    return bool(is_label and sums) and all(map(read_number, sums))
 
 
 def _names(header: list[str], kinds: Mapping[str, str]) -> list[str]:
