@@ -154,8 +154,10 @@ def _put(url: str, route: str, content: bytes, headers: dict[str, str], seconds:
     )
     if problem := _REFUSALS.get(status):
         raise UnreadableError(problem, f"Tika refused it with status {status}")
-    if status != 200:
+    if status >= 500 or status == 429:
         raise ConnectionError(f"it answered with status {status}")
+    if status != 200:
+        raise TikaUnavailableError(f"The server at documents.tika_url answered with {status}.")
     return answer
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from conf.edits import edited
 from conf.settings import Settings
 from crawler import urls
 from crawler.files.locations import FILE, open_store, path_in
@@ -37,7 +38,7 @@ class Opener:
         if not listed:
             raise FileNotFoundError(record_id)
         url, seed = listed
-        with closing(open_store(seed, self._settings)) as store:
+        with closing(open_store(seed, edited(self._settings))) as store:
             opened = self._open(store, urls.authority_of(seed), path_in(seed, url))
             with opened.stream:
                 yield opened

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import blake2b
 
-from conf.pages import PAGES
 from conf.settings import Settings
 from crawler import records, urls
 from crawler.documents import DocumentReader, Reading, TikaUnavailableError
@@ -91,7 +90,7 @@ class FileReader:
         # The words of the seed's own path would match every file.
         record["UrlWords"] = urls.words_of(f"file:///{url.removeprefix(self._seed.url)}")
         notes += self._documents.processors.enrich(record)
-        return Result(row, "indexed", "", records.seal(record), digest, notes)
+        return Result(row, "indexed", "", records.seal(record, self._seed), digest, notes)
 
     def _read_elsewhere(self, digest: str) -> Reading | None:
         """What the same file gave in another folder, so that a move repeats no OCR.
@@ -111,7 +110,7 @@ class FileReader:
                 "AND NOT EXISTS (SELECT 1 FROM notes WHERE url_id = id) LIMIT 1",
                 digest,
             )
-        for record in self._indexer.client.get_many(PAGES, [twin["record_id"]]) if twin else ():
+        for record in self._indexer.read([twin["record_id"]]).values() if twin else ():
             if twin and record.get("ContentHash") == twin["record_hash"]:
                 return Reading({name: record[name] for name in _CONTENT_FIELDS if name in record})
         return None

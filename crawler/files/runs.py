@@ -74,7 +74,6 @@ class _Crawl:
             self._database.run(clear, seed.id)
             start = pages.ensure_url(self._database, seed.url, seed.id)
             self._database.update("urls", start, seed_id=seed.id, kind=FILE, depth=0, due_at=due_at)
-            self._database.update("seeds", seed.id, swept_profile=seed.profile)
             self._database.run("DELETE FROM queue WHERE run_id = ?", run.id)
             self._database.update("runs", run.id, finished_at=time.time(), problem=problem)
 

@@ -21,7 +21,8 @@ _AT_ONCE = 1000
 
 class Survey:
     """In a file's row, `etag` is what the listing last said of it. `profile` is how that version
-    was read, and is missing until its record is on the server.
+    was read, and is missing until its record is on the server. `queued_run` is the last run that
+    saw it.
     """
 
     def __init__(
@@ -40,7 +41,8 @@ class Survey:
             self._database.run("DELETE FROM queue WHERE run_id = ?", self._run.id)
             self._database.update("runs", self._run.id, visited=0)
             # An earlier attempt at this run may have seen files that are gone by now.
-            self._database.run("UPDATE urls SET judged_run = 0 WHERE judged_run = ?", self._run.id)
+            unsee = "UPDATE urls SET queued_run = 0 WHERE seed_id = ? AND queued_run = ?"
+            self._database.run(unsee, self._seed.id, self._run.id)
         walked = self._within_budget()
         while batch := list(itertools.islice(walked, _AT_ONCE)):
             found = {self._url(each.path): each for each in batch if isinstance(each, Found)}
@@ -59,7 +61,7 @@ class Survey:
 
     def withdraw_gone(self) -> None:
         """Files that were gone at the run before are forgotten altogether."""
-        unseen = "FROM urls WHERE seed_id + 0 = ? AND kind = ? AND judged_run <> ? AND url <> ?"
+        unseen = "FROM urls WHERE seed_id + 0 = ? AND kind = ? AND queued_run <> ? AND url <> ?"
         which = (self._seed.id, FILE, self._run.id, self._seed.url)
         after = 0
         query = f"SELECT * {unseen} AND id > ? ORDER BY id LIMIT {_AT_ONCE}"
@@ -110,9 +112,9 @@ class Survey:
             else:
                 self._queue(url, etag, is_held=is_held)
         self._database.run(
-            "UPDATE urls SET reason = 'unchanged', detail = '', judged_run = ? "
+            "UPDATE urls SET reason = 'unchanged', detail = '', judged_run = ?, queued_run = ? "
             f"WHERE id IN {marks(unchanged)}",
-            *(self._run.id, *unchanged),
+            *(self._run.id, self._run.id, *unchanged),
         )
         visited = "UPDATE runs SET visited = visited + ? WHERE id = ?"
         self._database.run(visited, len(unchanged), self._run.id)
@@ -126,7 +128,7 @@ class Survey:
         id = pages.ensure_url(self._database, url, self._seed.id)
         forgotten = {} if is_held else {"record_hash": None}
         columns = {"kind": FILE, "seed_id": self._seed.id, "etag": etag, "profile": None}
-        self._database.update("urls", id, **columns, **forgotten)
+        self._database.update("urls", id, **columns, **forgotten, queued_run=self._run.id)
         self._database.run(
             "INSERT INTO queue (url_id, run_id, origin, priority) VALUES (?, ?, ?, 0) "
             "ON CONFLICT (url_id) DO UPDATE SET run_id = excluded.run_id",
@@ -138,7 +140,7 @@ class Survey:
         if passed.reason == "link":  # it may have taken a file's place
             pages.withdraw_record(self._database, pages.load_url(self._database, id), self._run.id)
         verdict = {"reason": passed.reason, "detail": passed.detail, "judged_run": self._run.id}
-        self._database.update("urls", id, kind=FILE, **verdict)
+        self._database.update("urls", id, kind=FILE, **verdict, queued_run=self._run.id)
 
     def _admits(self, path: str) -> bool:
         options = self._seed.options

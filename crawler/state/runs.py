@@ -58,6 +58,7 @@ def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) ->
         "INSERT INTO runs (seed_id, due_only, started_at) VALUES (?, ?, ?) RETURNING id", *started
     )
     if is_file_url(seed.url):  # its spider lists the folder, and fills the queue from that
+        database.update("seeds", seed.id, swept_profile=seed.profile)
         return id
     if is_edited:
         _sweep(database, seeds, seed, id)

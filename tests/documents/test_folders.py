@@ -157,7 +157,7 @@ def test_while_tika_is_away_old_text_stays(crawler, folder):
     crawler.crawl(folder)
     write(folder, {"a.pdf": pdf("beacon"), "b.txt": "quay"})
     crawler.configure(f"[documents]\ntika_url = '{crawler.client.url}'")  # which is no Tika
-    assert "The Tika server at" in crawler.crawl(folder, status=1)
+    assert "documents.tika_url answered with 404" in crawler.crawl(folder, status=1)
     assert found(crawler.client, "lantern quay") == ["a.pdf", "b.txt"]
     crawler.configure()
     crawler.crawl(folder)

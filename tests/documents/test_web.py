@@ -60,7 +60,7 @@ def test_documents_on_a_site(crawler):
         output = crawler.crawl(site.url)
     records = crawler.records(site)
     assert crawler.find(site, "lantern") == ["/get?id=3"]
-    assert crawler.find(site, "type:pdf -enormous") == ["/disguised.html", "/get?id=3", "/get?id=4"]
+    assert crawler.find(site, "type:pdf") == sorted(set(pages) - {"/hollow.doc"})
     assert records["/get?id=4"]["Title"] == "größe.pdf"
     assert (records["/"]["Tickets"], records["/disguised.html"]["Tickets"]) == (
         ["OPS-18"],
