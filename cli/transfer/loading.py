@@ -69,6 +69,9 @@ class Loader:
         with closing(sqlite3.connect("")) as seen:
             seen.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, row INTEGER) WITHOUT ROWID")
             for number, content in rows:
+                if len(batch) + len(self._notes) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
+                    self._flush(batch, wait=False)
+                    batch, size = [], 0
                 record = content if isinstance(content, str) else self._identified(content)
                 if isinstance(record, str):
                     self._refuse(number, record)
@@ -76,10 +79,7 @@ class Loader:
                     self._note_repeat(seen, number, str(record["Id"]))
                     batch.append((number, record))
                     size += len(msgspec.json.encode(record))
-                if len(batch) + len(self._notes) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
-                    self._flush(batch)
-                    batch, size = [], 0
-            self._flush(batch)
+            self._flush(batch, wait=True)
 
     def _identified(self, record: Record) -> Record | str:
         if self._ignore_stamps:
@@ -109,16 +109,16 @@ class Loader:
         self.refused += 1
         self._notes.append((number, reason))
 
-    def _flush(self, batch: list[tuple[int, Record]]) -> None:
+    def _flush(self, batch: list[tuple[int, Record]], *, wait: bool) -> None:
         if batch:
-            self._send(batch)
+            self._send(batch, wait=wait)
         for number, note in sorted(self._notes):
             self._tell(number, note)
         self._notes.clear()
 
-    def _send(self, batch: list[tuple[int, Record]]) -> None:
+    def _send(self, batch: list[tuple[int, Record]], *, wait: bool) -> None:
         try:
-            report = self._client.put_many(self._table, (record for _, record in batch))
+            report = self._client.put_many(self._table, (record for _, record in batch), wait=wait)
         except FindwellError as error:
             if error.status != _TOO_LARGE:
                 done = f" The {self.written:,} records before number {batch[0][0]} are in."
@@ -126,8 +126,8 @@ class Loader:
             if len(batch) == 1:
                 self._refuse(batch[0][0], error.message)
             else:
-                self._send(batch[: len(batch) // 2])
-                self._send(batch[len(batch) // 2 :])
+                self._send(batch[: len(batch) // 2], wait=wait)
+                self._send(batch[len(batch) // 2 :], wait=wait)
             return
         self.written += report.written
         self.stale += report.stale
