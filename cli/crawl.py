@@ -6,6 +6,7 @@ import threading
 import click
 
 from cli.options import with_settings
+from conf.edits import edited
 from conf.settings import Settings
 from crawler.jobs import CrawlJob
 from crawler.planning import forget, open_runs
@@ -65,6 +66,7 @@ def crawl(
         for name, value in options.items()
         if value not in (None, ())
     }
+    settings = edited(settings)
     settings.crawl.spiders = spiders or settings.crawl.spiders
     job = CrawlJob(settings, open_runs(settings, seeds, flags, due), progress=True)
     stop = threading.Event()

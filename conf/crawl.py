@@ -6,6 +6,7 @@ import msgspec
 
 from conf.extraction import ExtractionRules
 from conf.logins import HostAccess
+from conf.tenants import DEFAULT_TENANT, TENANT_NAME
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)]
 Limit = Annotated[int, msgspec.Meta(gt=0, le=2**31 - 1)]
@@ -28,6 +29,7 @@ class SeedSettings(_Section, kw_only=True):
     delay: Seconds | None = None
     public_url: str = ""
     groups: list[str] = []
+    tenant: Annotated[str, msgspec.Meta(pattern=TENANT_NAME)] = DEFAULT_TENANT
     extract: ExtractionRules = msgspec.field(default_factory=ExtractionRules)
 
 

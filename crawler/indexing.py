@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 
 import msgspec
 
 from conf.local_server import ServerLocator
 from conf.pages import PAGES
 from conf.settings import Settings
+from conf.tenants import DEFAULT_TENANT
 from crawler.state import pages
 from crawler.state.database import Database
+from crawler.tenancy import by_tenant, placed
 from findwell import Client, FindwellError, Record
 
 _IDS_PER_REQUEST = 1000
@@ -35,13 +36,17 @@ class Shipment:
 class Indexer:
     def __init__(self, settings: Settings) -> None:
         self._locator = ServerLocator(settings)
+        self._clients: dict[str, Client] = {}
         self._request_bytes = min(8 * 2**20, settings.limits.request_mb * 2**20 // 2)
 
-    @cached_property
-    def client(self) -> Client:
+    def _client(self, tenant: str) -> Client:
         """Starts a private server if none runs; it lives as long as this indexer."""
-        locator = self._locator
-        return Client(locator.url(), locator.key(), retries=_RETRIES, relocate=locator.url)
+        if tenant not in self._clients:
+            url, key = self._locator.url, self._locator.key()
+            acting_for = None if tenant == DEFAULT_TENANT else tenant
+            client = Client(url(), key, tenant=acting_for, retries=_RETRIES, relocate=url)
+            self._clients[tenant] = client
+        return self._clients[tenant]
 
     def send(self, shipments: Sequence[Shipment]) -> None:
         """Write the records that the server lacks, and set each shipment's `result`."""
@@ -56,31 +61,38 @@ class Indexer:
                 shipment.result = "indexed"
                 due.append((shipment, shipment.record))
         for batch in self._batches(due):
-            for error in self.client.put_many(PAGES, [record for _, record in batch]).errors:
-                refused = batch[error.line - 1][0]
-                refused.result, refused.detail = "refused", error.message
+            for tenant, places in by_tenant(record["Id"] for _, record in batch).items():
+                records = [batch[position][1] | {"Id": id} for position, id in places]
+                for error in self._client(tenant).put_many(PAGES, records).errors:
+                    refused = batch[places[error.line - 1][0]][0]
+                    refused.result, refused.detail = "refused", error.message
 
     def hashes(self, ids: Sequence[str]) -> dict[str, str]:
         """The `ContentHash` of those records that the server holds."""
+        return {id: it.get("ContentHash", "") for id, it in self.read(ids, ["ContentHash"]).items()}
+
+    def read(self, ids: Sequence[str], select: Sequence[str] | None = None) -> dict[str, Record]:
         found = {}
-        for some in _slices(ids):
+        for tenant, some in _slices(ids):
             with _table_may_be_missing():
-                for record in self.client.get_many(PAGES, some, select=["ContentHash"]):
-                    found[record["Id"]] = record.get("ContentHash", "")
+                for record in self._client(tenant).get_many(PAGES, some, select=select):
+                    found[placed(tenant, record["Id"])] = record
         return found
 
     def remove(self, ids: Sequence[str]) -> None:
-        for some in _slices(ids):
+        for tenant, some in _slices(ids):
             with _table_may_be_missing():
-                self.client.delete_many(PAGES, ids=some)
+                self._client(tenant).delete_many(PAGES, ids=some)
 
     def patch(self, changes: Sequence[Record]) -> None:
-        with _table_may_be_missing():
-            self.client.patch_many(PAGES, changes)
+        for tenant, places in by_tenant(change["Id"] for change in changes).items():
+            with _table_may_be_missing():
+                patches = [changes[position] | {"Id": id} for position, id in places]
+                self._client(tenant).patch_many(PAGES, patches)
 
-    def count(self) -> int:
+    def count(self, tenant: str) -> int:
         with _table_may_be_missing():
-            return self.client.table(PAGES).count
+            return self._client(tenant).table(PAGES).count
         return 0
 
     def _batches(
@@ -106,8 +118,10 @@ def send_removals(database: Database, indexer: Indexer) -> None:
             pages.confirm_removals(database, removals)
 
 
-def _slices(ids: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (ids[start : start + _IDS_PER_REQUEST] for start in range(0, len(ids), _IDS_PER_REQUEST))
+def _slices(ids: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    for tenant, places in by_tenant(ids).items():
+        for start in range(0, len(places), _IDS_PER_REQUEST):
+            yield tenant, [id for _, id in places[start : start + _IDS_PER_REQUEST]]
 
 
 @contextmanager
@@ -115,5 +129,5 @@ def _table_may_be_missing() -> Iterator[None]:
     try:
         yield
     except FindwellError as error:
-        if error.code != "unknown_table":
+        if error.code not in ("unknown_table", "unknown_tenant"):
             raise

@@ -6,14 +6,17 @@ import secrets
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from conf.edits import edited
 from conf.local_server import ServerLocator
 from conf.settings import Settings, SettingsError
 from crawler.planning import due_seeds, open_runs
 from crawler.progress import ProgressDisplay
 from crawler.report import Report, summarise
+from crawler.state import steering
 from crawler.state.database import Database
 from crawler.state.queue import release
 from crawler.state.runs import folder_runs, unfinished_runs
@@ -27,6 +30,7 @@ _WATCH_SECONDS = 0.1
 _STOP_SECONDS = 4
 _RESTARTS_WITHOUT_PROGRESS = 10
 _LONGEST_NAP_SECONDS = 60.0
+_NEWS_SECONDS = 0.3
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +41,15 @@ class CrawlJob:
     A spider ends when its standard input closes, so none outlives this process.
     """
 
-    def __init__(self, settings: Settings, run_ids: Sequence[int], *, progress: bool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        run_ids: Sequence[int],
+        *,
+        progress: bool,
+        is_steered: bool = False,
+    ) -> None:
+        self._is_steered = is_steered
         self._settings = settings
         self._run_ids = run_ids
         self._progress = progress
@@ -46,18 +58,31 @@ class CrawlJob:
         self._log = settings.data / LOG_NAME
 
     def run(self, stop: threading.Event) -> list[Report]:
-        """Returns when the crawl has ended, or soon after `stop` is set."""
+        """Returns when the crawl has ended, or soon after `stop` is set.
+
+        A steered job also returns when the console has news, and its runs stay open.
+        """
         with Database(self._settings) as database:
             try:
                 with ProgressDisplay(database, self._run_ids, is_shown=self._progress) as display:
                     self._watch(database, display, stop)
             finally:
                 self._stop_spiders(database)
-            return [summarise(database, id) for id in self._run_ids]
+            reports = [summarise(database, id) for id in self._run_ids]
+        for report in reports:
+            if report.is_finished or report.problem:
+                self._write_log("\n".join(report.lines()))
+        return reports
+
+    def _write_log(self, text: str) -> None:
+        with self._log.open("a", encoding="utf-8") as log:
+            print(time.strftime("%Y-%m-%d %H:%M:%S"), text, file=log)
 
     def _watch(self, database: Database, display: ProgressDisplay, stop: threading.Event) -> None:
         if self._log.exists() and self._log.stat().st_size > _LOG_BYTES:
             self._log.replace(self._log.with_suffix(".log.1"))
+        self._write_log(f"Crawling {len(self._run_ids)} of the seeds.")
+        pace = steering.PaceRecorder(database)
         if folders := folder_runs(database, self._run_ids):
             self._start_spider("files", folders)
         if sites := [id for id in self._run_ids if id not in folders]:
@@ -67,7 +92,10 @@ class CrawlJob:
         locator.url()  # a private server starts beside the spiders, and lasts as long as this
         restarts, visited = 0, 0
         while not stop.wait(_WATCH_SECONDS) and unfinished_runs(database, self._run_ids):
+            if self._is_steered and steering.has_news(database):
+                return
             display.update()
+            pace.update()
             for owner, spider in list(self._spiders.items()):
                 if spider.poll() is None:
                     continue
@@ -120,7 +148,7 @@ class CrawlJob:
 
 
 class CrawlScheduler:
-    """Crawls the given seeds at once, and from then on whatever is due, in a thread."""
+    """Crawls the given seeds at once, then what is due or the console asks for, in a thread."""
 
     def __init__(self, settings: Settings, seeds: Sequence[str], *, progress: bool) -> None:
         self._settings = settings
@@ -139,24 +167,42 @@ class CrawlScheduler:
             self._thread.join(_STOP_SECONDS * 2)
 
     def _work(self) -> None:
-        crawl = self._settings.crawl
-        nap = min(_LONGEST_NAP_SECONDS, crawl.shortest_interval_days * 86400 / 4)
-        if self._seeds:
-            self._crawl(self._seeds)
-        while crawl.recrawl and not self._stop.wait(min(nap, 1)):
-            self._crawl(None)
+        nap = min(_LONGEST_NAP_SECONDS, self._settings.crawl.shortest_interval_days * 86400 / 4)
+        while not self._stop.is_set():
+            try:
+                with Database(self._settings) as database:
+                    self._keep_crawling(database, nap)
+            except (SettingsError, FindwellError) as error:
+                logger.error("The crawl could not go on: %s", error)
+            except Exception:  # the next one may work, and nothing else would start it
+                logger.exception("The crawl broke down.")
             self._stop.wait(nap)
 
-    def _crawl(self, given: Sequence[str] | None) -> None:
-        """Crawl these seeds in full, or else what is due."""
-        try:
-            if not (seeds := given or due_seeds(self._settings)):
-                return
-            run_ids = open_runs(self._settings, seeds, {}, due_only=not given)
-            job = CrawlJob(self._settings, run_ids, progress=self._progress and bool(given))
+    def _keep_crawling(self, database: Database, nap: float) -> None:
+        given, self._seeds = self._seeds, []
+        if given:
+            steering.set_paused(database, False)
+            self._crawl(database, given, is_time=False)
+        look_at = time.monotonic() + min(nap, 1)
+        while not self._stop.wait(_NEWS_SECONDS):
+            is_time = time.monotonic() >= look_at
+            self._crawl(database, [], is_time=is_time)
+            look_at = time.monotonic() + nap if is_time else look_at
+
+    def _crawl(self, database: Database, given: Sequence[str], *, is_time: bool) -> None:
+        """Crawl these seeds in full, or else what the console has opened, or else what is due."""
+        has_news = steering.take_news(database)
+        if steering.is_paused(database) or not (given or has_news or is_time):
+            return
+        run_ids = steering.open_run_ids(database) if has_news else []
+        settings = edited(self._settings)
+        if given:
+            run_ids = open_runs(settings, given, {}, due_only=False)
+        elif not run_ids and is_time and settings.crawl.recrawl and (due := due_seeds(settings)):
+            run_ids = open_runs(settings, due, {}, due_only=True)
+        if run_ids:
+            progress = self._progress and bool(given)
+            job = CrawlJob(settings, run_ids, progress=progress, is_steered=True)
             for report in job.run(self._stop):
-                print(*report.lines(), sep="\n", file=sys.stderr, flush=True)
-        except (SettingsError, FindwellError) as error:
-            logger.error("The crawl could not go on: %s", error)
-        except Exception:  # the next one may work, and nothing else would start it
-            logger.exception("The crawl broke down.")
+                if report.is_finished or report.problem or self._stop.is_set():
+                    print(*report.lines(), sep="\n", file=sys.stderr, flush=True)

@@ -17,7 +17,12 @@ _NUMBERS = {"depth": int, "pages": int, "delay": float}
 
 
 def open_runs(
-    settings: Settings, given: Sequence[str], flags: Mapping[str, Any], due_only: bool
+    settings: Settings,
+    given: Sequence[str],
+    flags: Mapping[str, Any],
+    due_only: bool,
+    *,
+    keep_budget: bool = False,
 ) -> list[int]:
     """One run for each seed, or for every known seed if none is given. Returns their ids."""
     wanted = list(dict.fromkeys(seed_url(seed, settings) for seed in given))
@@ -27,13 +32,14 @@ def open_runs(
             raise SettingsError(
                 "There is no seed yet. Name one: findwell crawl https://example.org/"
             )
-        _refuse_mistyped(set(wanted) - set(seeds.urls()))
+        refuse_mistyped(set(wanted) - set(seeds.urls()))
         inner = {url for outer in wanted for url in seeds.folders_inside(outer)} - set(wanted)
-        only_what_is_due = due_only and not _records_are_missing(database, Indexer(settings))
+        only_what_is_due = due_only and not _records_are_missing(database, seeds, settings)
         with database.transaction():
             for url in seeds.configured:  # they shape their pages, whichever crawl finds these
                 seeds.save(url, {}, keep_budget=True)
-            saved = [seeds.save(url, flags, keep_budget=due_only or not given) for url in wanted]
+            keep_budget = keep_budget or due_only or not given
+            saved = [seeds.save(url, flags, keep_budget=keep_budget) for url in wanted]
             saved += [seed for seed in seeds if seed.url in inner]
             return [open_run(database, seeds, seed, due_only=only_what_is_due) for seed in saved]
 
@@ -68,7 +74,7 @@ def runs_from_text(settings: Settings, seed: str, arguments: dict[str, str]) -> 
     return open_runs(settings, [seed], _flags_from_text(arguments), due_only)
 
 
-def _refuse_mistyped(new_seeds: Iterable[str]) -> None:
+def refuse_mistyped(new_seeds: Iterable[str]) -> None:
     """Saved as a seed, a folder that never existed would fail every later crawl."""
     for folder in filter(None, map(local_folder, new_seeds)):
         if not os.path.isdir(folder):
@@ -91,7 +97,8 @@ def _flags_from_text(arguments: Mapping[str, str]) -> dict[str, Any]:
     return flags
 
 
-def _records_are_missing(database: Database, indexer: Indexer) -> bool:
+def _records_are_missing(database: Database, seeds: Seeds, settings: Settings) -> bool:
     """Whether the table was dropped or emptied, so that pages are wanted before they are due."""
     known = database.value("SELECT COUNT(DISTINCT record_id) FROM urls WHERE record_hash <> ''")
-    return bool(known and indexer.count() < known)
+    tenants = {seed.options.tenant for seed in seeds}
+    return bool(known and sum(map(Indexer(settings).count, tenants)) < known)

@@ -24,6 +24,7 @@ REASONS = {
     "too_deep": Reason("skipped", "further from the seed than the depth allows"),
     "over_budget": Reason("skipped", "left when the page budget was spent"),
     "queue_full": Reason("skipped", "dropped because the queue was full"),
+    "cleared": Reason("skipped", "taken off the queue from the console"),
     "endless": Reason("skipped", "part of an endless URL space"),
     "skipped_type": Reason("skipped", "a kind of file that is not read"),
     "too_large": Reason("skipped", "over the limit on size"),

@@ -9,6 +9,7 @@ import msgspec
 from conf.settings import Settings
 from crawler import urls
 from crawler.state.seeds import Seed
+from crawler.tenancy import placed
 from findwell import Record
 
 _ROOM_FOR_OTHER_FIELDS = 0.1
@@ -30,16 +31,18 @@ def build_record(url: str, fields: dict[str, Any], seed: Seed) -> Record:
     return {name: value for name, value in (title | fields | place).items() if value}
 
 
-def seal(record: Record) -> Record:
-    """Add the hash of all that the record says, and the time."""
+def seal(record: Record, seed: Seed) -> Record:
+    """Add the hash of all that the record says, the time, and in `Id` the tenant."""
     fetched = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    return record | {"ContentHash": fingerprint(record), "Fetched": fetched}
+    id = placed(seed.options.tenant, record["Id"])
+    return record | {"Id": id, "ContentHash": fingerprint(record), "Fetched": fetched}
 
 
 def content_digest(url: str, fields: dict[str, Any], seed: Seed) -> str:
     """Equal for copies that the same people may see. Without text, nothing is a copy."""
     content = [fields.get(name) for name in ("Title", "Description", "Text")]
-    return fingerprint([seed.options.groups, content if fields.get("Text") else url])
+    readers = [seed.options.tenant, seed.options.groups]
+    return fingerprint([readers, content if fields.get("Text") else url])
 
 
 def fingerprint(value: object) -> str:

@@ -16,11 +16,12 @@ from crawler.state.database import Database
 from crawler.state.seeds import Seeds
 
 _EXAMPLES = 3
+_INDEXED = "In the index."
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A site need not have the sitemaps that a crawl tries, so only their failures are told.
-_IS_TOLD = f"(kind <> '{SITEMAP}' OR reason IN ('listing', 'bad_sitemap', 'too_large'))"
+IS_TOLD = f"(kind <> '{SITEMAP}' OR reason IN ('listing', 'bad_sitemap', 'too_large'))"
 _VERDICTS = (
-    f"SELECT url, reason, detail FROM urls WHERE judged_run = ? AND {_IS_TOLD} UNION ALL "
+    f"SELECT url, reason, detail FROM urls WHERE judged_run = ? AND {IS_TOLD} UNION ALL "
     "SELECT url, notes.reason, notes.detail FROM notes JOIN urls ON id = url_id "
     "WHERE judged_run = ?"
 )
@@ -96,7 +97,7 @@ def listed(database: Database, reason: str) -> Iterator[str]:
     if reason not in REASONS:
         raise SettingsError(f"Unknown reason {shown(reason)}. {advice(reason, REASONS)}")
     rows = database.stream(
-        f"SELECT url, detail FROM urls WHERE reason = ? AND {_IS_TOLD} UNION ALL "
+        f"SELECT url, detail FROM urls WHERE reason = ? AND {IS_TOLD} UNION ALL "
         "SELECT url, notes.detail FROM notes JOIN urls ON id = url_id WHERE notes.reason = ?",
         *(reason, reason),
     )
@@ -107,6 +108,11 @@ def linking_pages(database: Database, url_id: int, limit: int) -> list[str]:
     """Scans the links, which have no index by target because that would slow every crawl."""
     query = "SELECT url FROM links JOIN urls ON id = source WHERE target = ? LIMIT ?"
     return [url for (url,) in database.rows(query, url_id, limit)]
+
+
+def is_indexed(explanation: str) -> bool:
+    """Reads what `explain` gave."""
+    return explanation.startswith(_INDEXED)
 
 
 def explain(database: Database, settings: Settings, address: str) -> str:
@@ -124,7 +130,7 @@ def explain(database: Database, settings: Settings, address: str) -> str:
         sources := linking_pages(database, page["id"], _EXAMPLES)
     ):
         story += f"; linked from {', '.join(sources)}"
-    verdict = "In the index. At the last check" if page["record_hash"] else "Not in the index"
+    verdict = f"{_INDEXED} At the last check" if page["record_hash"] else "Not in the index"
     return _CONTROL.sub("?", f"{verdict}: {story}.")
 
 

@@ -2,13 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Any, NamedTuple
 
-from engine.leaves import root_of, select
+from engine.leaves import leaves, root_of, select
+from engine.search import listing
+from engine.search.filters import FilterReader
 from engine.table import LiveTable
 from findwell import Record
 
 _PAGE_PIECES = 4000
 """Ends a page of records early at about 8 MB of text."""
+
+
+class SavedText(NamedTuple):
+    record: Record
+    title: str
+    body: list[tuple[str | None, str]]
+    """Each value after its sub-id."""
 
 
 def read(table: LiveTable, ids: Sequence[str], names: list[str] | None = None) -> list[Record]:
@@ -34,6 +44,22 @@ def page(
             break
     del pinned
     return records, records[-1]["Id"] if 0 < len(records) < len(versions) else None
+
+
+def saved_text(table: LiveTable, id: str, fixed: dict[str, Any] | None) -> SavedText | None:
+    """None if the record is missing, or shut out by a key's fixed filter."""
+    snapshot, schema = table.snapshot(), table.schema
+    versions = [it.version for it in table.records.pointers([id]) if it and it.version]
+    if versions and fixed:
+        guard = FilterReader(schema, ()).guard(fixed)
+        if listing.versions(snapshot, guard, after=versions[0] - 1, count=1)[0] != versions:
+            return None
+    for record, _ in _records(table, versions, None):
+        values = leaves(record, schema.columns)
+        title = next((str(leaf.value) for leaf in values if leaf.field == schema.title), "")
+        body = [(leaf.sid, str(leaf.value)) for leaf in values if leaf.field == schema.body]
+        return SavedText(record, title, body)
+    return None
 
 
 def _records(

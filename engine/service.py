@@ -124,6 +124,13 @@ class Engine:
     def drop(self, tenant: str, name: str) -> None:
         self._drop(self._table(tenant, name))
 
+    def drop_tenant(self, tenant: str) -> None:
+        for table in self._tables.get(tenant, {}).values():
+            self._drop(table)
+
+    def record_counts(self, tenant: str) -> dict[str, int]:
+        return {name: it.records.state.count for name, it in self._tables.get(tenant, {}).items()}
+
     def _drop(self, table: LiveTable, *, only_if_unused: bool = False) -> None:
         with self._changing:
             tables = self._tables[table.entry.tenant]
@@ -186,6 +193,23 @@ class Engine:
     def shares(self) -> dict[str, float]:
         """Each ranker's part of the score in a request without `Ranking`."""
         return self._searcher.rankers.shares(None)
+
+    def ranker_names(self) -> list[str]:
+        return self._searcher.rankers.available()
+
+    def set_shares(self, shares: dict[str, float] | None) -> None:
+        """None goes back to those of the settings."""
+        self._searcher.rankers.set_default(shares)
+
+    def indexed_fields(self, scope: Scope, name: str) -> set[str]:
+        """Empty if the table is missing, or out of the scope."""
+        table = self._visible(scope).get(name)
+        return {n for n, it in table.schema.columns.items() if it.field.index} if table else set()
+
+    def saved_text(self, scope: Scope, name: str, id: str) -> reading.SavedText | None:
+        """What a record's hits are cut from, if a search in the scope could find it."""
+        table = self._visible(scope).get(name)
+        return reading.saved_text(table, id, scope.filter) if table else None
 
     def _visible(self, scope: Scope) -> dict[str, LiveTable]:
         tables = self._tables.get(scope.tenant, {})

@@ -99,7 +99,7 @@ class Fetcher:
     async def _add_record(self, outcome: Outcome, fields: Record, seed: Seed) -> None:
         record = records.build_record(outcome.lease.url, fields, seed)
         outcome.notes += await self._reader.enrich(record)
-        outcome.record = records.seal(record)
+        outcome.record = records.seal(record, seed)
 
     def _owner(self, lease: Lease) -> Seed:
         return self._shift.seeds.owner(lease.url) or self._shift.seed_for(lease)

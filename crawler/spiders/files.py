@@ -7,6 +7,7 @@ from pathlib import Path
 from scrapy import Spider
 
 from conf.decoding import shown
+from conf.edits import edited
 from conf.settings import SettingsError, load_settings
 from crawler.files.locations import folder_seed
 from crawler.files.runs import crawl_folders
@@ -25,7 +26,7 @@ class FilesSpider(Spider):
 
     def __init__(self, path: str = "", runs: str = "", owner: str = "", **flags: str) -> None:
         super().__init__()
-        self.findwell_settings = load_settings()
+        self.findwell_settings = edited(load_settings())
         if runs:
             self.run_ids = [int(id) for id in runs.split(",")]
         elif seed := folder_seed(path, Path.cwd()):

@@ -8,6 +8,7 @@ from typing import Any, Self
 from scrapy import Spider
 from scrapy.crawler import Crawler
 
+from conf.edits import edited
 from conf.settings import SettingsError, load_settings
 from crawler.files.locations import is_file_url
 from crawler.planning import runs_from_text
@@ -31,7 +32,7 @@ class SiteSpider(Spider):
 
     def __init__(self, url: str = "", runs: str = "", owner: str = "", **flags: str) -> None:
         super().__init__()
-        self.findwell_settings = load_settings()
+        self.findwell_settings = edited(load_settings())
         if runs:
             self.run_ids = [int(id) for id in runs.split(",")]
         elif url and not is_file_url(seed_url(url, self.findwell_settings)):

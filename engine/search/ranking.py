@@ -41,13 +41,19 @@ class Rankers:
             raise SettingsError(f"{min(taken)} is a built-in ranker. Rename that plug-in.")
         configured = settings.ranking | ({} if self._has_semantic else {SEMANTIC: 0.0})
         try:
-            self._default = self._proportions(configured, "ranking")
+            self._default = self._configured = self._proportions(configured, "ranking")
         except FindwellError as error:
             raise SettingsError(f"Wrong setting {error.path}: {error}") from None
 
     def shares(self, asked: Mapping[str, float] | None) -> dict[str, float]:
         """Those above zero, summing to 1."""
         return self._default if asked is None else self._proportions(asked, "Ranking")
+
+    def available(self) -> list[str]:
+        return [*MEASURED, *([SEMANTIC] if self._has_semantic else []), *self.plugins]
+
+    def set_default(self, shares: Mapping[str, float] | None) -> None:
+        self._default = self._configured if shares is None else self.shares(shares)
 
     def _proportions(self, shares: Mapping[str, float], path: str) -> dict[str, float]:
         known = [*MEASURED, SEMANTIC, *self.plugins]

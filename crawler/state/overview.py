@@ -1,0 +1,161 @@
+"""Reads the crawl state for the console, over all runs."""
+
+import time
+from collections import Counter
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+import msgspec
+
+from crawler.reasons import Group, describe
+from crawler.report import IS_TOLD
+from crawler.state import steering
+from crawler.state.database import Database, Row, marks
+from crawler.state.seeds import Seeds, checked_options
+from findwell import (
+    BrokenLink,
+    CrawledUrl,
+    CrawlRun,
+    CrawlStatus,
+    RankedPage,
+    ReasonCount,
+    SeedInfo,
+)
+
+_SILENT_SECONDS = 10
+_SOURCES_LISTED = 10
+_BROKEN = ("not_found", "http_error", "redirect_loop")
+_OF_LIVE_SEEDS = "seed_id IN (SELECT id FROM seeds WHERE roots <> '[]')"
+_VERDICTS = (
+    f"(SELECT url, reason, detail FROM urls WHERE {IS_TOLD} AND {_OF_LIVE_SEEDS} UNION ALL "
+    "SELECT url, notes.reason, notes.detail FROM notes JOIN urls ON id = url_id) AS verdicts"
+)
+
+
+def status(database: Database, spiders: int) -> CrawlStatus:
+    groups: Counter[str] = Counter()
+    for each in reasons(database):
+        groups[each.group] += each.count
+    pace = database.rows("SELECT second, pages FROM pace ORDER BY second")
+    return CrawlStatus(
+        state=_state(database, pace[-1]["second"] if pace else 0),
+        spiders=spiders,
+        indexed=database.value("SELECT COUNT(record_id) FROM urls WHERE record_id IS NOT NULL"),
+        waiting=database.value("SELECT COUNT(*) FROM queue"),
+        skipped=groups["skipped"],
+        failed=groups["failed"] + groups["gone"],
+        pages_per_second=[pages for _, pages in pace],
+    )
+
+
+def _state(
+    database: Database, last_sign: float
+) -> Literal["idle", "running", "paused", "interrupted"]:
+    if steering.is_paused(database):
+        return "paused"
+    if not steering.open_run_ids(database):
+        return "idle"
+    is_worked_on = steering.has_news(database) or time.time() - last_sign < _SILENT_SECONDS
+    return "running" if is_worked_on else "interrupted"
+
+
+def seed_infos(database: Database, seeds: Seeds) -> list[SeedInfo]:
+    saved = {seed.url: seed for seed in seeds}
+    indexed = dict(database.stream("SELECT seed_id, COUNT(record_id) FROM urls GROUP BY 1"))
+    infos = []
+    for url in seeds.urls():
+        seed = saved.get(url)
+        options = msgspec.structs.asdict(
+            seed.options if seed else checked_options(seeds.configured[url])
+        )
+        del options["extract"]
+        infos.append(
+            SeedInfo(
+                **options,
+                url=url,
+                indexed=indexed.get(seed.id, 0) if seed else 0,
+                in_settings_file=url in seeds.configured,
+                last_run=_last_run(database, seed.id) if seed else None,
+            )
+        )
+    return infos
+
+
+def _last_run(database: Database, seed_id: int) -> CrawlRun | None:
+    run = database.row("SELECT * FROM runs WHERE seed_id = ? ORDER BY id DESC LIMIT 1", seed_id)
+    if not run:
+        return None
+    return CrawlRun(
+        started=datetime.fromtimestamp(run["started_at"], UTC),
+        finished=run["finished_at"] and datetime.fromtimestamp(run["finished_at"], UTC),
+        visited=run["visited"],
+        waiting=database.value("SELECT COUNT(*) FROM queue WHERE run_id = ?", run["id"]),
+        problem=run["problem"],
+    )
+
+
+def reasons(database: Database) -> list[ReasonCount]:
+    """Failures first, and within a group the most frequent."""
+    query = f"SELECT reason, COUNT(*) FROM {_VERDICTS} WHERE reason <> '' GROUP BY 1"
+    counts = [
+        ReasonCount(
+            reason=name,
+            **describe(name)._asdict(),
+            count=count,
+            can_retry=name in steering.RETRIABLE,
+        )
+        for name, count in database.stream(query)
+        if describe(name).group != "indexed"
+    ]
+    order = ["failed", "gone", *get_args(Group)]
+    return sorted(counts, key=lambda each: (order.index(each.group), -each.count))
+
+
+def urls_with(database: Database, reason: str, limit: int, offset: int) -> list[CrawledUrl]:
+    query = f"SELECT url, detail FROM {_VERDICTS} WHERE reason = ? ORDER BY url LIMIT ? OFFSET ?"
+    rows = database.rows(query, reason, limit, offset)
+    return [CrawledUrl(url=url, detail=detail) for url, detail in rows]
+
+
+def latest(database: Database, limit: int) -> list[Row]:
+    """The URLs that answered last, each with its reason."""
+    return database.rows(
+        f"SELECT url, reason FROM urls WHERE checked_at IS NOT NULL AND {IS_TOLD} "
+        f"AND {_OF_LIVE_SEEDS} ORDER BY checked_at DESC LIMIT ?",
+        limit,
+    )
+
+
+def broken_links(database: Database, limit: int, offset: int) -> list[BrokenLink]:
+    """The most linked first, in one pass over the links, which have no index by target."""
+    rows = database.rows(
+        "WITH broken AS MATERIALIZED (SELECT target, source, "
+        "COUNT(*) OVER (PARTITION BY target) AS links, "
+        "ROW_NUMBER() OVER (PARTITION BY target ORDER BY source) AS number FROM links WHERE target "
+        "IN (SELECT old.id FROM urls AS old JOIN urls AS last "
+        f"ON last.id = COALESCE(old.final_id, old.id) WHERE last.reason IN {marks(_BROKEN)})) "
+        "SELECT page.url, last.reason, last.detail, links, json_group_array(holder.url) AS holders "
+        "FROM broken JOIN urls AS page ON page.id = target "
+        "JOIN urls AS last ON last.id = COALESCE(page.final_id, page.id) "
+        "JOIN urls AS holder ON holder.id = source WHERE number <= ? "
+        "GROUP BY target ORDER BY links DESC, page.url LIMIT ? OFFSET ?",
+        *(*_BROKEN, _SOURCES_LISTED, limit, offset),
+    )
+    return [
+        BrokenLink(
+            url=row["url"],
+            detail=row["detail"] or describe(row["reason"]).meaning,
+            linked_from=msgspec.json.decode(row["holders"], type=list[str]),
+            links=row["links"],
+        )
+        for row in rows
+    ]
+
+
+def top_pages(database: Database, limit: int, offset: int) -> list[RankedPage]:
+    rows = database.rows(
+        "SELECT url, page_rank FROM urls WHERE record_id IS NOT NULL AND page_rank > 0 "
+        "ORDER BY page_rank DESC, id LIMIT ? OFFSET ?",
+        *(limit, offset),
+    )
+    return [RankedPage(url=url, page_rank=rank) for url, rank in rows]

@@ -1,0 +1,117 @@
+"""How the console steers crawls. They run in other processes, which watch this state."""
+
+import time
+from collections.abc import Sequence
+
+from crawler.reasons import REASONS
+from crawler.state.database import Database, marks
+from crawler.state.runs import open_run
+from crawler.state.seeds import Seeds
+
+STOPPED = "Stopped from the console."
+_PACE_SECONDS = 120
+# Fetching these again would break the seed's limits, or could not change the verdict.
+_FINAL = ("out_of_scope", "too_deep", "endless", "listing", "link", "vanished", "not_listed")
+RETRIABLE = [
+    name
+    for name, reason in REASONS.items()
+    if reason.group in ("failed", "gone", "skipped") and name not in _FINAL
+]
+
+
+def is_paused(database: Database) -> bool:
+    return bool(database.value("SELECT is_paused FROM steering"))
+
+
+def has_news(database: Database) -> bool:
+    return bool(database.value("SELECT has_news FROM steering"))
+
+
+def announce(database: Database) -> None:
+    """Have the scheduler start its spiders afresh, on the open runs and the present settings."""
+    database.run("UPDATE steering SET has_news = 1")
+
+
+def take_news(database: Database) -> bool:
+    return has_news(database) and bool(database.run("UPDATE steering SET has_news = 0"))
+
+
+def set_paused(database: Database, paused: bool) -> None:
+    query = "UPDATE steering SET is_paused = ?, has_news = 1 WHERE is_paused <> ?"
+    database.run(query, int(paused), int(paused))
+
+
+def open_run_ids(database: Database, seed: str | None = None) -> list[int]:
+    rows = database.rows(
+        "SELECT runs.id FROM runs JOIN seeds ON seeds.id = seed_id "
+        "WHERE finished_at IS NULL AND url = COALESCE(?, url) ORDER BY 1",
+        seed,
+    )
+    return [id for (id,) in rows]
+
+
+def clear_queue(database: Database, run_ids: Sequence[int]) -> None:
+    """The runs then end as usual, with link rank. Needs a transaction."""
+    for id in run_ids:
+        database.run(
+            "UPDATE urls SET reason = 'cleared', detail = '', judged_run = ? WHERE kind <> 'robots'"
+            " AND record_id IS NULL AND id IN (SELECT url_id FROM queue WHERE run_id = ?)",
+            *(id, id),
+        )
+        database.run("DELETE FROM queue WHERE run_id = ?", id)
+
+
+def stop_runs(database: Database, run_ids: Sequence[int]) -> None:
+    """Needs a transaction."""
+    clear_queue(database, run_ids)
+    query = f"UPDATE runs SET finished_at = ?, problem = ? WHERE id IN {marks(run_ids)}"
+    database.run(query, time.time(), STOPPED, *run_ids)
+
+
+def retry(database: Database, seeds: Seeds, reason: str) -> int:
+    """Queue the URLs that have this verdict, and return how many. Needs a transaction."""
+    chosen = "WHERE seed_id = ? AND reason = ?"
+    queued = 0
+    for seed in (seed for seed in list(seeds) if seed.roots):
+        if not database.run(f"UPDATE urls SET due_at = 0 {chosen}", seed.id, reason):
+            continue
+        run_id = open_run(database, seeds, seed, due_only=True)
+        queued += database.run(f"UPDATE urls SET queued_run = ? {chosen}", run_id, seed.id, reason)
+        # A run that was open already has filled its queue. A folder's spider fills its own.
+        database.run(
+            "INSERT INTO queue (url_id, run_id, origin, priority) SELECT id, queued_run, origin, "
+            f"depth FROM urls {chosen} AND kind <> 'file' ON CONFLICT DO NOTHING",
+            *(seed.id, reason),
+        )
+    database.run("UPDATE sites SET closed_at = 0 WHERE closed_at > 0")
+    return queued
+
+
+class PaceRecorder:
+    """Notes each second how fast all crawls together are going."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._at, self._visited = time.time(), self._count()
+        self._write(0)
+
+    def update(self) -> None:
+        if (seconds := time.time() - self._at) >= 1:
+            before, self._at, self._visited = self._visited, time.time(), self._count()
+            self._write((self._visited - before) / seconds)
+
+    def _count(self) -> int:
+        return int(self._database.value("SELECT SUM(visited) FROM runs") or 0)
+
+    def _write(self, pages: float) -> None:
+        with self._database.transaction():
+            self._database.run(
+                "INSERT INTO pace VALUES (?, ?) ON CONFLICT (second) "
+                "DO UPDATE SET pages = excluded.pages",
+                *(int(self._at), round(pages, 1)),
+            )
+            self._database.run(
+                "DELETE FROM pace WHERE second NOT IN "
+                "(SELECT second FROM pace ORDER BY second DESC LIMIT ?)",
+                _PACE_SECONDS,
+            )
