@@ -68,7 +68,13 @@ class Server:
         if key:
             headers["Authorization"] = f"Bearer {self.key if key is True else key}"
         return urllib3.request(
-            method, self.url + path, json=json, body=body, headers=headers, retries=False
+            method,
+            self.url + path,
+            json=json,
+            body=body,
+            headers=headers,
+            retries=False,
+            timeout=120,
         )
 
     def run(self, *arguments, **options):

@@ -50,6 +50,10 @@ class Phrase:
     wholes: list[str] = field(default_factory=list)
     narrowings: list[Narrowing] = field(default_factory=list)
 
+    def only_excludes(self) -> bool:
+        selects = self.sequence or any(not each.excludes for each in self.narrowings)
+        return bool(self.clauses or self.narrowings) and not selects
+
 
 class Synonyms:
     def __init__(self, groups: Iterable[Sequence[str]]) -> None:

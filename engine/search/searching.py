@@ -24,6 +24,7 @@ from findwell import Candidate, FindwellError, ScriptSource, SearchRequest, Sear
 
 NARROW_PAST = 1000
 _LAST_WORD = re.compile(r"[^\s!-/:-@\[-`{-~“”„‘’«»]{1,255}\Z")
+_OPEN_SYNTAX = re.compile(r'(?<!\S)[+-]?(?:\w+:)?"?\Z')
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,7 @@ class Searcher:
         has_plugins = not shares.keys().isdisjoint(self.rankers.plugins)
         plan.signals = list(MEASURED if has_plugins else shares)
         notice = None
-        if phrase.clauses and not phrase.sequence:
+        if phrase.only_excludes():
             notice = "The phrase only excludes words. Add a word to search for."
             plan.sources, sources = [], []
         found = _find(plan, sources)
@@ -96,7 +97,8 @@ class Searcher:
         if not (last := _LAST_WORD.search(request.phrase)):
             return []
         before = request.phrase[: last.start()]
-        earlier = SearchRequest(phrase=before, filter=request.filter, match="all", limit=0)
+        words_before = _OPEN_SYNTAX.sub("", before)
+        earlier = SearchRequest(phrase=words_before, filter=request.filter, match="all", limit=0)
         plan = self._plan(earlier, self._parse(earlier, sources), sources, scope)
         plan.completing = last[0]
         offers = _find(plan, sources).offers[: request.limit]

@@ -14,7 +14,7 @@ public final class Searcher {
 
   record Found(
       long total,
-      float best,
+      double best,
       float pairScale,
       boolean timedOut,
       String table,

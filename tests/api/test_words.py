@@ -1,0 +1,222 @@
+"""Which texts a phrase matches: analysis and syntax."""
+
+import pytest
+
+from engine.analysis import STEMMERS
+
+CASES = {
+    "programming languages": (
+        ["notes on C++", "notes on C#", "notes on C"],
+        {"C++": "A", "c#": "B", "c": "C", "+c++ notes": "A", "(C++)": "A"},
+    ),
+    "names with parts": (
+        ["2031_HarbourBudget_draft.txt", "HTTPServer sha256sum", "nothing here"],
+        {"harbour budget": "A", "harbourbudget": "A", "draft": "A", "+http +server +256": "B"},
+    ),
+    "addresses": (
+        ["write to desk@bluefin.example", "desk@redfin.example"],
+        {"bluefin": "A", "+bluefin.example": "A", "+desk@bluefin.example": "A", "desk": "AB"},
+    ),
+    "apostrophes": (
+        ["five o\u2019clock", "six o'clock", "the fox's den", "l'avion"],
+        {"o'clock": "AB", "o\u2019clock": "AB", "fox": "C", "den\u2019s": "C", "d'avion": "D"},
+    ),
+    "scripts without spaces": (
+        ["明天图书馆开放", "书在体育馆", "東京タワーへ行く", "서울에서 만나요", "ผมชอบกินข้าวผัด"],
+        {"图书馆": "A", "书馆开": "A", "图书馆几点开放": "A", "ﾀﾜｰ": "C", "서울": "D", "ข้าว": "E"},
+    ),
+    "stop words": (
+        ["top of the hill", "top hill", "top in a hill"],
+        {
+            '"top of the hill"': "A",
+            '"of the"': "A",
+            "“top hill”": "B",
+            "of the": "A",
+            "the hill": "ABC",
+            "+the hill": "A",
+            "hill -the": "BC",
+        },
+    ),
+    "capitals that spell a stop word": (
+        ["the WHO report", "a report", "cats and dogs"],
+        {"WHO says": "A", "who says": "", "report AND mice": "AB"},
+    ),
+    "stray signs": (
+        ["copper kettle", "push --force"],
+        {
+            '"copper kettle': "A",
+            'copper"': "A",
+            '"': "",
+            '""': "AB",
+            "+ copper -": "A",
+            "copper +& ~ *": "A",
+            "--force": "B",
+            "\0copper\\": "A",
+        },
+    ),
+    "versions": (
+        ["release 3.11.2.", "3 of 11 in 2 days", "python3.11 and v2.7.18"],
+        {"+3.11.2": "A", "+3.11": "C", "2.7.18": "C", "11": "B"},
+    ),
+    "dotted names": (
+        ["os.path.join and max_wal_size", "join the path of os"],
+        {"os.path.join": "A", "join": "AB", "max_wal_size": "A", "wal": "A", "max_wal_s*": "A"},
+    ),
+    "colons": (
+        ["std::map at 12:30", "a map of 30 std"],
+        {"std::map": "A", "12:30": "A", "site:map": ""},
+    ),
+    "case, accents and endings": (
+        ["Café running Größe", "cafe\u0301 runs", "ΟΔΌΣ Ёлка İstanbul hy\u00adphen"],
+        {
+            "CAFE": "AB",
+            "run": "AB",
+            '"running"': "A",
+            "grosse": "A",
+            "+οδος +елка +istanbul +hyphen": "C",
+        },
+    ),
+    "required and prohibited": (
+        ["red fox", "red hen", "lazy brown dog", "brown lazy dog"],
+        {
+            "fox hen": "AB",
+            "+red fox": "AB",
+            "+red +foxes": "A",
+            "red -hens": "A",
+            'dog -"lazy dog"': "C",
+            '"lazy dog" red': "D",
+            "red-dog": "ABCD",
+            "+lazy-dog": "D",
+        },
+    ),
+    "near spellings and starts": (
+        ["vacuum cleaner", "vacant room", "vacuole"],
+        {"vacum~": "A", "vaucum~": "A", "vac*": "ABC", "vac* -vacu*": "B", "VACUU*": "A"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_phrases_match(api, name):
+    texts, expected = CASES[name]
+    api.put(**dict(zip("ABCDE", texts, strict=False)))
+    assert {phrase: api.found(phrase) for phrase in expected} == expected
+
+
+def test_a_value_past_lucenes_term_limit_is_indexed(api):
+    api.declare("T", "Title", "Text", {"Name": "Keywords", "Type": "Keyword"})
+    huge = "語" * 12_000
+    api.put(A={"Title": huge, "Keywords": huge, "Text": "pebble " + "x" * 40_000}, B="gravel")
+    assert (api.found("pebble"), api.found("gravel")) == ("A", "B")
+    assert api.found("", Filter={"Keywords": huge}) == "A"
+    assert api.found("", Filter={"Keywords": huge + "語"}) == ""
+    assert api.call("GET", "/api/tables/T")["Unindexed"] == []
+
+
+def test_each_text_filter_decides_what_matches(api):
+    api.declare(
+        "T", "Text", {"Name": "Name", "Type": "TinyString"}, {"Name": "From", "Type": "Email"}
+    )
+    api.put(A="The Runners", B={"Name": "The Runners"}, C={"From": " The Runners "})
+    assert api.found("runner") == "A"
+    assert api.found("runners") == "AB"
+    assert api.found("the fox") == "B"
+    assert api.found("the runners") == api.found('"THE runners"') == "ABC"
+
+
+def test_a_word_is_looked_for_in_the_field_before_its_colon(api):
+    api.put(A={"Subject": "red fox", "Text": "hen"}, B={"Subject": "hen", "Text": "red fox"})
+    assert api.found("Subject:fox") == api.found('subject:"red fox"') == "A"
+    assert api.found("fox -Subject:hen") == "A"
+    assert api.found("+Text:fo*") == "B"
+
+
+def test_a_field_left_out_of_sources_cannot_be_reached_by_name(api):
+    api.put(A={"Text": "hen", "Secret": "fox"})
+    assert api.found("Secret:fox", Sources=[{"Fields": [{"Name": "Text"}]}]) == ""
+
+
+def test_site_and_type_narrow_pages(api):
+    api.put(
+        "Pages",
+        A={"Text": "fox", "Host": "example.org", "MimeType": "text/html"},
+        B={"Text": "fox hen", "Host": "docs.example.org", "MimeType": "application/pdf"},
+        C={"Text": "fox", "Host": "notexample.org", "MimeType": "application/pdf"},
+    )
+    assert api.found("fox site:Example.org") == api.found("site:https://example.org/") == "AB"
+    assert api.found("fox type:pdf") == api.found("type:application/pdf") == "BC"
+    assert api.found("fox -site:docs.example.org type:PDF type:html") == "AC"
+    assert api.found("type:pdf -hen") == "C"
+
+
+def test_match_all_requires_all_but_stop_words(api):
+    api.put(A="red fox", B="red hen", C="to be or not")
+    assert api.found("the red foxes", Match="all") == "A"
+    assert api.found("to be", Match="all") == "C"
+    assert api.found("to be the", Match="all") == ""
+
+
+def test_a_literal_phrase_has_no_syntax(api):
+    api.put(A="red fox", B="hen", C="foxglove")
+    assert api.found('-red +hen "fox*', Literal=True) == "AB"
+
+
+def test_prohibitions_alone_give_a_notice(api):
+    api.put(A="red fox")
+    answer = api.search("-hen")
+    assert (answer["Hits"], answer["Total"]) == ([], 0)
+    assert "Add a word" in answer["Notice"]
+
+
+def test_a_phrase_of_a_thousand_words_works(api):
+    api.put(A="w17 w900", B="w5", C="other")
+    assert api.ids(" ".join(f"w{n}" for n in range(1200))) == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "phrase"),
+    [
+        ("de-AT", "die Häuser", "Haus"),
+        ("French", "les chevaux", "cheval"),
+        ("es", "las bibliotecas", "biblioteca"),
+        ("ru", "книгами", "книга"),
+        ("fi", "taloissa", "talo"),
+        ("nb", "bøkene og bilene", "bil"),
+        ("tr", "kitapları", "kitap"),
+    ],
+)
+def test_a_page_is_stemmed_in_its_own_language(api, language, text, phrase):
+    api.put("Pages", A={"Text": text, "Language": language}, B={"Text": text, "Language": "pl"})
+    assert api.found(phrase) == "A"
+
+
+def test_every_language_has_its_stemmer_and_stop_list(api):
+    api.put("Pages", **{code: {"Text": "k9", "Language": code} for code in STEMMERS})
+    assert api.search("k9")["Total"] == len(STEMMERS) == 29
+
+
+def test_a_stop_word_of_one_language_is_a_word_in_another(api):
+    german = {"Language": "de", "Text": "es war ein Haus"}
+    api.put("Pages", A=german, B=german, C={"Language": "en", "Text": "wars"})
+    assert api.found("war peace") == "C"
+    assert api.found("war") == "ABC"
+
+
+def test_an_unknown_word_gets_a_correction_that_finds_something(api):
+    api.put(A="vacuum die Größe", B="vacuum", C="vacuun")
+    assert api.search('+vacuus -"red hen" grose')["DidYouMean"] == '+vacuum -"red hen" größe'
+    assert api.search("vacuum")["DidYouMean"] is None
+    api.call("DELETE", "/api/tables/T/records/A")
+    assert api.search("grose")["DidYouMean"] is None
+
+
+def test_completions_fit_the_words_before_them(api):
+    api.put(A="window functions", B="functional index", C="functional café")
+
+    def completions(text):
+        return api.server.client.suggest(text)
+
+    assert completions("Func") == ["functional", "functions"]
+    assert completions("window fu") == ["window functions"]
+    assert completions("+caf") == ["+café"]
+    assert completions("") == completions("zz") == completions("window ") == []
