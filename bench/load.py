@@ -57,6 +57,8 @@ def throughput(endpoint: Endpoint, bodies: Sequence[bytes], seconds: int) -> flo
     if result.returncode:
         raise BenchError(f"wrk failed: {result.stderr.strip()}")
     answered, failed, microseconds = map(float, result.stdout.splitlines()[-1].split())
+    if not failed and answered < CLIENTS and seconds < _TIMEOUT_SECONDS:
+        return throughput(endpoint, bodies, seconds * 2)  # too few to give a rate
     if failed or not answered:
         raise BenchError(f"{endpoint.path} gave {answered:.0f} answers; {failed:.0f} were wrong.")
     return answered / microseconds * 1e6

@@ -52,7 +52,7 @@ def test_the_installed_command_serves_and_searches_a_document(installed, tmp_pat
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("servers.COMMAND", [installed])
     (tmp_path / "files").mkdir()
-    (tmp_path / "files/memo.rtf").write_text(r"{\rtf1\ansi The heron stands still.}")
+    (tmp_path / "files/memo.rtf").write_text(r"{\rtf1\ansi\pard The heron stands still.\par}")
     with Server(tmp_path / "server") as server:
         crawl = server.run("crawl", "files")
         assert crawl.returncode == 0, crawl.stderr
