@@ -13,6 +13,7 @@ from crawler.files.stores import Store
 FILE = "file"
 """The `kind` of these URLs in the crawl state."""
 _SMB_PORT = 445
+_PLAIN_PATH = re.compile(r"[A-Za-z0-9_.~/ -]*")
 _SHARE = re.compile(r"smb://(?P<host>[\w.-]+|\[[\w:.]+\])(:(?P<port>\d{1,5}))?/(?P<path>.+)", re.I)
 
 
@@ -48,6 +49,8 @@ def file_url(given: str) -> str:
 
 def escape(path: str) -> str:
     """A name that is not UTF-8 keeps its bytes."""
+    if _PLAIN_PATH.fullmatch(path):  # `quote` takes longer than listing the file did
+        return path.replace(" ", "%20")
     return quote(path, errors="surrogateescape")
 
 

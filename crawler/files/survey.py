@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from conf.settings import Settings
 from crawler import urls
@@ -17,6 +19,14 @@ from crawler.state.runs import Run
 from crawler.state.seeds import Seeds
 
 _AT_ONCE = 1000
+
+
+class _Batch(NamedTuple):
+    found: dict[str, Found]
+    passed: list[Passed]
+    known: dict[str, Row]
+    held: Future[dict[str, str]]
+    """The server's `ContentHash` of each record that the state believes it has."""
 
 
 class Survey:
@@ -43,19 +53,13 @@ class Survey:
             # An earlier attempt at this run may have seen files that are gone by now.
             unsee = "UPDATE urls SET queued_run = 0 WHERE seed_id = ? AND queued_run = ?"
             self._database.run(unsee, self._seed.id, self._run.id)
-        walked = self._within_budget()
-        while batch := list(itertools.islice(walked, _AT_ONCE)):
-            found = {self._url(each.path): each for each in batch if isinstance(each, Found)}
-            known = self._rows(list(found))
-            held = indexer.hashes(
-                [row["record_id"] for row in known.values() if row["record_hash"]]
-            )
-            with self._database.transaction():
-                self._compare(found, known, held, profile)
-                for each in batch:
-                    if isinstance(each, Passed):
-                        self._pass_over(each)
-            yield
+        with ThreadPoolExecutor(1, "hashes") as asking:
+            batches = self._batches(lambda ids: asking.submit(indexer.hashes, ids))
+            # One batch ahead, so that the server looks up its hashes while the next is listed.
+            for batch, _ in itertools.pairwise(itertools.chain(batches, [None])):
+                assert batch
+                self._file(batch, profile)
+                yield
         if self._walk.is_empty and self._has_records():
             raise StoreLostError("The folder is empty, as if it were not mounted.")
 
@@ -81,6 +85,21 @@ class Survey:
             pages.withdraw_record(self._database, row, self._run.id)
             reason = "vanished" if self._admits(path) else "out_of_scope"
         self._database.update("urls", row["id"], reason=reason, detail="", judged_run=self._run.id)
+
+    def _batches(self, ask: Callable[[list[str]], Future[dict[str, str]]]) -> Iterator[_Batch]:
+        walked = self._within_budget()
+        while some := list(itertools.islice(walked, _AT_ONCE)):
+            found = {self._url(each.path): each for each in some if isinstance(each, Found)}
+            known = self._rows(list(found))
+            held = ask([row["record_id"] for row in known.values() if row["record_hash"]])
+            yield _Batch(found, [each for each in some if isinstance(each, Passed)], known, held)
+
+    def _file(self, batch: _Batch, profile: str) -> None:
+        held = batch.held.result()
+        with self._database.transaction():
+            self._compare(batch.found, batch.known, held, profile)
+            for passed in batch.passed:
+                self._pass_over(passed)
 
     def _within_budget(self) -> Iterator[Found | Passed]:
         room = self._seed.options.pages
