@@ -15,6 +15,12 @@ COMMANDS = {
     "import": "cli.transfer.importing:import_file",
     "export": "cli.transfer.exporting:export_table",
     "evaluate": "cli.evaluation.command:evaluate",
+    "keys": "cli.keys:keys",
+    "stop": "cli.stop:stop",
+    "check": "cli.upkeep:check",
+    "reindex": "cli.upkeep:reindex",
+    "backup": "cli.backups:backup",
+    "restore": "cli.backups:restore",
     "rank": "cli.rank:rank",
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from conf.local_server import ServerLocator
-from conf.settings import Settings, load_settings
+from conf.settings import Settings, SettingsError, load_settings
 from findwell import Client
 
 
@@ -23,6 +23,13 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def connect(settings: Settings) -> Client:
+def connect_to_existing(settings: Settings) -> Client:
+    """For commands that would report success on a data folder whose name was mistyped."""
+    if not settings.url and not (settings.data / "format").exists():
+        raise SettingsError(f"{settings.data} holds no Findwell data. Name its folder with --data.")
+    return connect(settings)
+
+
+def connect(settings: Settings, tenant: str | None = None) -> Client:
     locator = ServerLocator(settings)
-    return Client(locator.url(), locator.key(), relocate=locator.url)
+    return Client(locator.url(), locator.key(), tenant=tenant, relocate=locator.url)

@@ -1,4 +1,4 @@
-"""The data folder's small files: its locks, its owner's address and the admin key.
+"""The data folder's small files: its format, its locks, its owner's address and the admin key.
 
 Locks are `flock`s, which end with their process however it dies.
 """
@@ -14,6 +14,11 @@ import msgspec
 
 from conf.settings import SettingsError
 
+FORMAT = 1
+"""The version of the folder's layout and of the records. The SQLite files carry their own."""
+_HARMLESS = {"run", "admin.key", "private-server.log", "lost+found"}
+_RESTORING = "restoring"
+
 
 class Address(msgspec.Struct):
     url: str
@@ -26,14 +31,50 @@ class DataFolder:
         self.path = path
         self.admin_key_file = path / "admin.key"
         self.log_file = path / "private-server.log"
+        self.format_file = path / "format"
+        self.restoring_file = path / _RESTORING
+        """There from the start of a restore to its end."""
         self._run = path / "run"
+        self.scratch = self._run / "scratch"
+        """The owner's temporary files, emptied at each start."""
         try:
+            self._check_format()
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._run.mkdir(exist_ok=True)
             (self._run / "owner.lock").touch()
         except OSError as error:
             message = f"Cannot use {path} as the data folder: {error.strerror}."
             raise SettingsError(f"{message} Name another with --data.") from None
+
+    def has_format(self) -> bool:
+        """False until the records have been created."""
+        return self.format_file.exists()
+
+    def state_format(self) -> None:
+        if not self.has_format():
+            self._draft(b"%d\n" % FORMAT).replace(self.format_file)
+
+    def _check_format(self) -> None:
+        found = self.format_file.read_bytes().strip() if self.has_format() else b""
+        if self.has_format() and not self.restoring_file.exists() and found != b"%d" % FORMAT:
+            raise SettingsError(
+                f"{self.path} is in format {found[:20].decode(errors='replace')!r}, and this "
+                f"release reads format {FORMAT}. It was left as it is; open it with the newer "
+                "release that wrote it."
+            )
+
+    def check_whole(self) -> None:
+        if self.restoring_file.exists():
+            message = f"A restore into {self.path} was interrupted. Run `findwell restore` again."
+            raise SettingsError(message)
+
+    @staticmethod
+    def check_empty(path: Path) -> None:
+        """Passes a folder that holds nothing, or only what an interrupted restore left."""
+        held = {entry.name for entry in path.glob("*")} - _HARMLESS
+        if held and _RESTORING not in held:
+            message = f"{path} already holds data ({min(held)}), so nothing was restored."
+            raise SettingsError(f"{message} Move it aside, or give another --data.")
 
     def lock(self, name: str, *, shared: bool = False, wait: bool = False) -> BinaryIO | None:
         """Take a lock, held until the returned file closes; None if another process has it.

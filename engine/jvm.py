@@ -92,6 +92,11 @@ class Snapshot:
     def verify(self) -> None:
         _call(self._java.verify)
 
+    def identities(self, after: str, count: int) -> list[tuple[str, int]]:
+        """The next ids and their versions, in order of id."""
+        found = _call(self._java.identities, count, json=after)
+        return msgspec.json.decode(found, type=list[tuple[str, int]])
+
 
 class Index:
     """A Lucene index in a folder, or without one in memory."""

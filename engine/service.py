@@ -3,14 +3,16 @@
 import re
 import shutil
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
 
+from conf.data_folder import DataFolder
 from conf.decoding import shown
 from conf.settings import Settings
-from engine import jvm, reading
+from engine import checking, jvm, reading
 from engine.schema import check_declaration
 from engine.search import listing
 from engine.search.columns import check_selected
@@ -24,7 +26,15 @@ from engine.storage.database import Database
 from engine.table import LiveTable
 from engine.upkeep import Chore
 from engine.writing import Outcome, Write
-from findwell import FindwellError, Record, SearchRequest, SearchResponse, Table, TableInfo
+from findwell import (
+    Difference,
+    FindwellError,
+    Record,
+    SearchRequest,
+    SearchResponse,
+    Table,
+    TableInfo,
+)
 
 _TABLE_NAME = re.compile(r"(?!\.+\Z)[^/\x00-\x1f]{1,128}")
 # Short enough that other writers, and the searches that need the GIL, get their turns.
@@ -36,10 +46,11 @@ _REPORTED_IDS = 100
 class Engine:
     """Owns the records and indexes in `settings.data`. Hold the folder's lock while it is open."""
 
-    def __init__(self, settings: Settings, link: Linker) -> None:
+    def __init__(self, settings: Settings, link: Linker, on_damage: Callable[[str], None]) -> None:
+        """`on_damage` is told if the records turn out to be damaged, and should end the process."""
         self._settings = settings
         self._searcher = Searcher(settings, link)
-        self._database = Database(settings.data)
+        self._database = Database(DataFolder(settings.data), on_damage)
         self._indexes = settings.data / "index"
         self._changing = threading.Lock()
         # By tenant. The inner dicts are replaced, never changed, so reading needs no lock.
@@ -164,7 +175,7 @@ class Engine:
         """Delete what a filter selects now. A record that changes meanwhile is left as stale."""
         table = self._table(tenant, name)
         test = FilterReader(table.schema, [table.schema]).read(given)
-        if table.is_rebuilding:
+        if table.is_outdated:
             message = f"{name} is being indexed again, so a filter might select the wrong records."
             raise FindwellError("unavailable", f"{message} Try again later.", status=503)
         table.publish(wait=True)
@@ -210,6 +221,23 @@ class Engine:
         """What a record's hits are cut from, if a search in the scope could find it."""
         table = self._visible(scope).get(name)
         return reading.saved_text(table, id, scope.filter) if table else None
+
+    def total_records(self) -> int:
+        return sum(table.records.state.count for table in self._all_tables())
+
+    def differences(self) -> Iterator[Difference]:
+        """Where an index disagrees with its records, in any tenant."""
+        self._database.verify()
+        for table in self._all_tables():
+            for message in checking.differences(table):
+                yield Difference(tenant=table.entry.tenant, table=table.name, message=message)
+
+    def reindex(self) -> None:
+        for table in self._all_tables():
+            table.rebuild()
+
+    def checkpoint(self, folder: Path) -> None:
+        self._database.checkpoint(folder)
 
     def _visible(self, scope: Scope) -> dict[str, LiveTable]:
         tables = self._tables.get(scope.tenant, {})

@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ from findwell import FindwellError, Table
 
 _QUIET_SECONDS = 2
 _LONGEST_UNCOMMITTED_SECONDS = 30
-_RETRY_SECONDS = 10
+_RETRY_SECONDS = 2
 _REBUILT_AT_ONCE = 1000
 log = logging.getLogger("findwell")
 
@@ -46,6 +46,7 @@ class LiveTable:
         self._upkeep = threading.RLock()
         self._former_snapshots: weakref.WeakSet[jvm.Snapshot] = weakref.WeakSet()
         self._promised = 0
+        self._is_reindexing = False
         self._written_at = self._committed_at = time.monotonic()
         self._failed_at: float | None = None
         self._index = self._open_index()
@@ -56,6 +57,11 @@ class LiveTable:
 
     @property
     def is_rebuilding(self) -> bool:
+        return self._is_reindexing or self.is_outdated
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the index was made for an earlier declaration."""
         return self._index.layout != self.entry.layout
 
     def snapshot(self) -> jvm.Snapshot:
@@ -99,7 +105,7 @@ class LiveTable:
                     held = entry.held | done.held
                     entry = replace(entry, declaration=done.schema.declaration, held=held)
                     done.batch |= entry.saved()
-                database.write(done.batch)
+                self._store(done.batch)
                 self.entry, self.schema, self.records.state = entry, done.schema, done.state
                 self._written_at = time.monotonic()
                 try:
@@ -107,6 +113,20 @@ class LiveTable:
                 except jvm.LuceneError as error:
                     raise self._index_failed(error) from error
         return done.outcomes
+
+    def _store(self, batch: Batch) -> None:
+        try:
+            self.records.database.write(batch)
+        except FindwellError:
+            self._failed_at = time.monotonic()  # what is stored is unknown until it is read again
+            raise
+
+    def frozen(self) -> tuple[jvm.Snapshot, Iterator[tuple[str, int]], int]:
+        """The index, the records' ids and versions, and their count, all at one moment."""
+        with self._writing:
+            self._check_open()
+            self._index.refresh()
+            return self.snapshot(), self.records.live(), self.records.state.count
 
     def attach(self, batch: Batch) -> None:
         """Store what was derived from records, and can be again if a crash loses it."""
@@ -117,7 +137,7 @@ class LiveTable:
     def publish(self, *, wait: bool) -> None:
         """Let searches see all that is written: now, or else when `keep_fresh` next runs."""
         self._promised = self._index.applied
-        if wait:
+        if wait and self._failed_at is None:
             try:
                 self._index.refresh(self._index.applied)
             except jvm.LuceneError as error:
@@ -127,8 +147,9 @@ class LiveTable:
         if self.closed:
             raise TableClosedError
         if self._failed_at is not None:
-            message = f"The index of {self.name} cannot be written to, and the log says why."
-            raise FindwellError("storage_failed", f"{message} Try again later.", status=507)
+            self.records.database.check_room(0)
+            message = f"A write to {self.name} has failed, and the table is being opened again."
+            raise FindwellError("storage_failed", f"{message} Try again soon.", status=503)
 
     def _index_failed(self, error: Exception) -> FindwellError:
         log.error("The index of %s failed, and will be opened again: %s", self.name, error)
@@ -146,27 +167,35 @@ class LiveTable:
             # A field that takes over dotted ones as its sub-ids is held from now on.
             held |= {it for it in schema.columns if any(n.startswith(f"{it}.") for n in held)}
             entry = replace(self.entry, declaration=schema.declaration, layout=layout, held=held)
-            self.records.database.write(entry.saved())
+            self._store(entry.saved())
             self.entry, self.schema = entry, schema
-        if self.is_rebuilding and self.records.state.count <= _REBUILT_AT_ONCE:
+        if self.is_outdated and self.records.state.count <= _REBUILT_AT_ONCE:
             self.rebuild()
 
     def rebuild(self) -> None:
         """Make a new index while searches and writes go on in the old one, then swap it in."""
         with self._upkeep:
             self._check_open()
-            index = self._filled_index()
+            self.records.database.check_room(0)
+            self._is_reindexing = True
             try:
-                index.catch_up()
-                with self._writing:
-                    self._check_open()
-                    index.catch_up()
-                    index.commit()
-                    index.refresh()
-                    index = self._swap_in(index)
+                self._replace_index(self._filled_index())
             finally:
-                index.close()
+                self._is_reindexing = False
                 self._index.remove_other_generations()
+
+    def _replace_index(self, index: TableIndex) -> None:
+        try:
+            self._check_open()  # closing cuts the filling short
+            index.catch_up()
+            index.commit()  # the long one, while writes still go on
+            with self._writing:
+                self._check_open()
+                index.catch_up()
+                index.refresh()
+                index = self._swap_in(index)
+        finally:
+            index.close()
 
     def _swap_in(self, index: TableIndex) -> TableIndex:
         former, self._index = self._index, index
@@ -196,12 +225,14 @@ class LiveTable:
             if self._failed_at is not None:
                 self._recover(self._failed_at)
                 return
-            if self.is_rebuilding:
+            if self.is_outdated:
                 self.rebuild()
             overdue = time.monotonic() - self._committed_at > _LONGEST_UNCOMMITTED_SECONDS
             if overdue or self._is_quiet():
                 self._index.commit()
                 self._committed_at = time.monotonic()
+            if self._is_quiet():
+                self.records.database.flush()
             in_use = [*self._index.snapshots_in_use(), *self._former_snapshots]
             self.records.trim(min(self._index.committed, *(it.sequence for it in in_use)))
         except jvm.LuceneError as error:
@@ -211,8 +242,13 @@ class LiveTable:
 
     def _recover(self, failed_at: float) -> None:
         if time.monotonic() - failed_at > _RETRY_SECONDS:
-            self.records.database.check_room(0)
+            database = self.records.database
+            database.check_room(0)
+            database.recover()
             with self._writing:
+                self.entry = self.entry.reloaded(database)
+                self.schema = Schema(self.entry.declaration)
+                self.records.reload()
                 self._index.close()
                 self._swap_in(self._open_index())
                 self._failed_at = None

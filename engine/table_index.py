@@ -16,6 +16,7 @@ from engine.analysis import INDEX_FORMAT
 from engine.changes import Change
 from engine.leaves import leaves
 from engine.schema import Schema
+from engine.storage.database import VERIFIED_ON_OPENING_BYTES, folder_bytes
 from engine.storage.records import TableRecords
 
 _RECORDS_PER_READ = 200
@@ -55,10 +56,12 @@ class TableIndex:
         for folder in sorted(_generations(parent), key=lambda it: -int(it.name)):
             index = None
             try:
+                is_small = folder_bytes(folder) < VERIFIED_ON_OPENING_BYTES
                 index = cls(folder, records, schema)
                 if index._follows_from_log():
                     index.refresh()
-                    index.snapshot.verify()
+                    if is_small:
+                        index.snapshot.verify()
                     return index
             except jvm.LuceneError as error:
                 log.warning("The index in %s is damaged: %s", folder, str(error).partition("\n")[0])

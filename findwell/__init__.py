@@ -43,16 +43,19 @@ from findwell.tables import (
     TableInfo,
     WriteReport,
 )
+from findwell.upkeep import CheckReport, Difference
 
 __all__ = [
     "BrokenLink",
     "Candidate",
+    "CheckReport",
     "Client",
     "Comparison",
     "CrawlRun",
     "CrawlStatus",
     "CrawledUrl",
     "DeleteReport",
+    "Difference",
     "Enricher",
     "ExplainPart",
     "Extractor",

@@ -1,7 +1,7 @@
 """The client's methods for keys, tenants and all that the console does."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any, cast
 from urllib.parse import quote
 
 from findwell._connection import Connection, query_string
@@ -22,11 +22,28 @@ from findwell.console import (
     UrlVerdict,
 )
 from findwell.keys import IssuedKey, KeyInfo, NewKey, Tenant
+from findwell.upkeep import CheckReport
 
 _Shares = dict[str, dict[str, float]]
 
 
 class Administration(Connection):
+    def check(self) -> CheckReport:
+        """Compare the records, the indexes and the crawl state, however long that takes."""
+        return self._decode(self._send("POST", "/api/check", None, timeout=None), CheckReport)
+
+    def reindex(self) -> int:
+        """Make every index again, wait for that, and return the number of records."""
+        response = self._send("POST", "/api/reindex", None, timeout=None)
+        return self._decode(response, dict[str, int])["Records"]
+
+    def backup(self) -> IO[bytes]:
+        """A tar stream of all the server's data. Unpacked, it is what `findwell restore` takes."""
+        response = self._send("GET", "/api/backup", None, timeout=None, preload_content=False)
+        if response.status != 200:
+            self._decode(response, dict[str, Any])
+        return cast(IO[bytes], response)
+
     def keys(self) -> list[KeyInfo]:
         return self._call("GET", "/api/keys", dict[str, list[KeyInfo]])["Keys"]
 

@@ -38,7 +38,9 @@ class Connection:
 
     def _call(self, method: str, path: str, answer: type[Answer], body: object = None) -> Answer:
         encoded = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
-        response = self._send(method, path, encoded)
+        return self._decode(self._send(method, path, encoded), answer)
+
+    def _decode(self, response: urllib3.BaseHTTPResponse, answer: type[Answer]) -> Answer:
         try:
             if response.status < 300:
                 return msgspec.json.decode(response.data, type=answer)
@@ -48,13 +50,20 @@ class Connection:
             message = f"{self.url} answered {response.status}, but not as Findwell does."
             raise FindwellError("bad_answer", f"{message} Check the address.", status=502) from None
 
-    def _send(self, method: str, path: str, body: bytes | None) -> urllib3.BaseHTTPResponse:
+    def _send(
+        self, method: str, path: str, body: bytes | None, **options: Any
+    ) -> urllib3.BaseHTTPResponse:
         attempt = 0
         while True:
             pause = 0.1 * 2**attempt
             try:
                 response = self._pool.request(
-                    method, self.url + path, body=body, headers=self._headers, redirect=False
+                    method,
+                    self.url + path,
+                    body=body,
+                    headers=self._headers,
+                    redirect=False,
+                    **options,
                 )
             except urllib3.exceptions.HTTPError as error:
                 if attempt == self._retries:
@@ -63,6 +72,7 @@ class Connection:
             else:
                 if response.status not in _BUSY or attempt == self._retries:
                     return response
+                response.drain_conn()
                 if (asked := response.headers.get("Retry-After", "")).isdecimal():
                     pause = int(asked)
             time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))

@@ -18,6 +18,7 @@ from webapp.services import services
 
 Shape = TypeVar("Shape")
 _MEGABYTE = 2**20
+_RESERVED = "findwell.reserved_bytes"
 _MALFORMED = (msgspec.DecodeError, UnicodeDecodeError)
 _decode = msgspec.json.Decoder().decode
 
@@ -25,10 +26,15 @@ _decode = msgspec.json.Decoder().decode
 def body() -> bytes:
     limits, environ = services().settings.limits, request.environ
     most = limits.request_mb * _MEGABYTE
-    if int(environ.get("CONTENT_LENGTH") or 0) > most:
+    length = int(environ.get("CONTENT_LENGTH") or 0)
+    if length > most:
         raise _too_large(limits)
-    content: bytes = environ["wsgi.input"].read(most + 1)
     encoding = environ.get("HTTP_CONTENT_ENCODING", "identity").lower()
+    is_chunked = "HTTP_TRANSFER_ENCODING" in environ
+    _reserve(most if is_chunked or encoding != "identity" else length)
+    content: bytes = environ["wsgi.input"].read(length or most + 1)
+    if len(content) < length:
+        raise FindwellError("bad_request", "The body ended before its Content-Length.")
     if encoding == "gzip" and len(content) <= most:
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most + 1)
@@ -40,6 +46,18 @@ def body() -> bytes:
     if len(content) > most:
         raise _too_large(limits)
     return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _reserve(size: int) -> None:
+    if size > _MEGABYTE:
+        services().body_budget.take(size)
+        request.environ[_RESERVED] = size
+
+
+def release(_: BaseException | None) -> None:
+    """Runs after every request."""
+    if size := request.environ.pop(_RESERVED, 0):
+        services().body_budget.give_back(size)
 
 
 def _too_large(limits: Limits) -> FindwellError:

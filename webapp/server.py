@@ -48,6 +48,7 @@ class Server(MPServer):
         self.address = Address(url, os.getpid(), private)
         self._settings = settings
         self._folder = DataFolder(settings.data)
+        self._folder.check_whole()
         self._ignores_hangup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
 
     def run(self, when_ready: Callable[[], None], before_stop: Callable[[], None]) -> None:

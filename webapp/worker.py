@@ -3,12 +3,13 @@
 import gc
 import multiprocessing
 import os
+import shutil
 import socket
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from conf.data_folder import Address, DataFolder
@@ -21,6 +22,7 @@ Application = Callable[[dict[str, Any], Callable[..., Any]], Iterable[bytes]]
 def load(settings: Settings, address: Address) -> Application:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     folder = DataFolder(settings.data)
+    shutil.rmtree(folder.scratch, ignore_errors=True)
     try:
         # Imported here so that the parent process stays small.
         from engine.service import Engine
@@ -29,15 +31,20 @@ def load(settings: Settings, address: Address) -> Application:
         from webapp.services import Services
 
         key = settings.admin_key or folder.admin_key()
-        engine = Engine(settings, page_link)
+        services = Services(settings, Engine(settings, page_link, _stop), key)
     except (SettingsError, FindwellError, ImportError) as error:
-        print(f"Error: {error}", file=sys.stderr, flush=True)
-        os._exit(1)
-    app = create_app(Services(settings=settings, engine=engine, admin_key=key))
+        _stop(str(error))
+    app = create_app(services)
     gc.freeze()  # spares every later collection a walk over the imported modules
     threading.Thread(target=_publish, args=(folder, address), daemon=True).start()
-    threading.Thread(target=_after_serving, args=(engine.close,)).start()
+    threading.Thread(target=_after_serving, args=(services.close,)).start()
     return app
+
+
+def _stop(reason: str) -> NoReturn:
+    """At once, so that nothing more is written."""
+    print(f"Error: {reason}", file=sys.stderr, flush=True)
+    os._exit(1)
 
 
 def _end_with_parent() -> None:

@@ -25,6 +25,10 @@ class Entry(msgspec.Struct, frozen=True):
     def saved(self) -> Batch:
         return {_PREFIX + bytes.fromhex(self.key): msgspec.json.encode(self)}
 
+    def reloaded(self, database: Database) -> "Entry":
+        [stored] = database.get(list(self.saved()))
+        return msgspec.json.decode(stored, type=Entry) if stored else self
+
     def removed(self) -> Batch:
         return dict.fromkeys(self.saved())
 

@@ -96,7 +96,10 @@ class TableRecords(Versions):
         self._trimmed_key = b"t" + table
         self._ids = b"i" + table
         self._log = b"l" + table
-        state, trimmed = database.get([self.state_key, self._trimmed_key])
+        self.reload()
+
+    def reload(self) -> None:
+        state, trimmed = self.database.get([self.state_key, self._trimmed_key])
         self.state = msgspec.msgpack.decode(state, type=State) if state else State()
         self.trimmed = int.from_bytes(trimmed or b"")
         """The log holds every change after this sequence number."""
@@ -117,10 +120,12 @@ class TableRecords(Versions):
         return [None if pointer is None else _decode_pointer(pointer) for pointer in found]
 
     def live(self, after: str = "") -> Iterator[tuple[str, int]]:
-        """Each record's id and version, in order of id."""
-        for id, stored in self.database.scan(self._ids, after.encode()):
-            if version := _decode_pointer(stored).version:
-                yield id.decode(), version
+        """Each record's id and version as they are at this call, in order of id."""
+        return (
+            (id.decode(), version)
+            for id, stored in self.database.scan(self._ids, after.encode())
+            if (version := _decode_pointer(stored).version)
+        )
 
     def log(self, after: int) -> Iterator[tuple[int, LogEntry]]:
         for sequence, entry in self.database.scan(self._log, after.to_bytes(8)):

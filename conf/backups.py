@@ -1,0 +1,43 @@
+"""A backup's manifest: the data folder's files that it holds, and their hashes."""
+
+import hashlib
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from conf.settings import SettingsError
+
+MANIFEST = "manifest.json"
+
+
+class Manifest(msgspec.Struct, rename="pascal"):
+    format: int
+    created: str
+    files: dict[str, str]
+    """Each path, and its SHA-256."""
+
+
+def file_hash(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def is_inside(name: str) -> bool:
+    path = PurePosixPath(name)
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
+
+
+def verified(folder: Path) -> Manifest:
+    """The manifest of a backup whose every file is there and unchanged."""
+    try:
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+    except (OSError, msgspec.DecodeError):
+        message = f"{folder} is not a whole backup: it has no readable {MANIFEST}."
+        raise SettingsError(message) from None
+    for name, wanted in manifest.files.items():
+        file = folder / name
+        if not is_inside(name) or not file.is_file():
+            raise SettingsError(f"The backup in {folder} is damaged: {name} is missing.")
+        if file_hash(file) != wanted:
+            raise SettingsError(f"The backup in {folder} is damaged: {name} has changed.")
+    return manifest

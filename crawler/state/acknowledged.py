@@ -1,0 +1,29 @@
+"""The records that the crawl state takes the server to hold."""
+
+from collections.abc import Iterator
+
+from crawler.state.database import Database
+from crawler.tenancy import by_tenant, placed
+
+# While its seed is being crawled, a URL may be between two states.
+_SETTLED = """
+    record_hash IS NOT NULL
+    AND seed_id NOT IN (SELECT seed_id FROM runs WHERE finished_at IS NULL)
+"""
+_ROWS_PER_READ = 1000
+
+
+def acknowledged_hashes(database: Database) -> Iterator[tuple[str, dict[str, str]]]:
+    """In batches: a tenant, and the `ContentHash` that each of some ids should have."""
+    query = f"SELECT id, record_id, record_hash FROM urls WHERE id > ? AND {_SETTLED} ORDER BY id"
+    last = 0
+    while rows := database.rows(f"{query} LIMIT {_ROWS_PER_READ}", last):
+        last = rows[-1]["id"]
+        for tenant, ids in by_tenant(row["record_id"] for row in rows).items():
+            yield tenant, {id: rows[position]["record_hash"] for position, id in ids}
+
+
+def is_still_acknowledged(database: Database, tenant: str, id: str, content_hash: str) -> bool:
+    """False if a crawl has changed the record since `acknowledged_hashes` named it."""
+    query = f"SELECT 1 FROM urls WHERE record_id = ? AND record_hash = ? AND {_SETTLED}"
+    return database.row(query, placed(tenant, id), content_hash) is not None

@@ -1,0 +1,82 @@
+"""Copies all that a data folder holds at one moment, and sends it as a tar stream."""
+
+import shutil
+import sqlite3
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from conf.backups import MANIFEST, Manifest, file_hash
+from conf.data_folder import FORMAT, DataFolder
+from engine.service import Engine
+
+_CHUNK_BYTES = 2**20
+_LOCK_SECONDS = 120
+
+
+class Backup:
+    """A response body. The indexes are left out, since a start makes them from the records."""
+
+    def __init__(self, data: DataFolder, engine: Engine) -> None:
+        data.scratch.mkdir(exist_ok=True)
+        self._folder = Path(tempfile.mkdtemp(dir=data.scratch))
+        try:
+            _copy_databases(data.path, self._folder, engine)
+            for file in filter(Path.exists, (data.format_file, data.admin_key_file)):
+                shutil.copy(file, self._folder)
+        except BaseException:
+            self.close()
+            raise
+
+    def __iter__(self) -> Iterator[bytes]:
+        manifest = Manifest(FORMAT, datetime.now(UTC).isoformat(timespec="seconds"), {})
+        for file in sorted(filter(Path.is_file, self._folder.rglob("*"))):
+            name = file.relative_to(self._folder).as_posix()
+            with file.open("rb") as content:
+                chunks = iter(partial(content.read, _CHUNK_BYTES), b"")
+                yield from _member(name, file.stat().st_size, chunks)
+            manifest.files[name] = file_hash(file)
+        listing = msgspec.json.format(msgspec.json.encode(manifest))
+        yield from _member(MANIFEST, len(listing), [listing])
+        yield bytes(2 * tarfile.BLOCKSIZE)
+
+    def close(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _copy_databases(data: Path, target: Path, engine: Engine) -> None:
+    """The SQL writers wait only until each file has a reader and the records a checkpoint."""
+
+    def connect(stack: ExitStack, file: Path) -> sqlite3.Connection:
+        connection = sqlite3.connect(file, _LOCK_SECONDS, isolation_level=None)
+        return stack.enter_context(closing(connection))
+
+    files = sorted(data.glob("*.sqlite"))
+    with ExitStack() as reading:
+        readers = {file: connect(reading, file) for file in files}
+        with ExitStack() as pausing:
+            for file in files:
+                connect(pausing, file).execute("BEGIN IMMEDIATE")
+                readers[file].execute("BEGIN").execute("SELECT count(*) FROM sqlite_schema")
+            engine.checkpoint(target / "records")
+        # The smallest first, since a file without a write-ahead log stays locked while it is read.
+        for file in sorted(files, key=lambda it: it.stat().st_size):
+            with ExitStack() as copying:
+                readers[file].backup(connect(copying, target / file.name))
+            readers[file].rollback()
+
+
+def _member(name: str, size: int, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """By hand, since `tarfile` would hold a whole file before any of it could be sent."""
+    header = tarfile.TarInfo(name)
+    header.size, header.mode = size, 0o600
+    yield header.tobuf()
+    yield from chunks
+    if padding := -size % tarfile.BLOCKSIZE:
+        yield bytes(padding)
