@@ -1,9 +1,11 @@
 """`findwell serve`."""
 
 import sys
+from typing import Any
 
 import click
 
+from cli.reloading import serve_and_reload
 from conf.data_folder import DataFolder
 from conf.settings import load_settings
 from crawler.jobs import CrawlScheduler
@@ -16,11 +18,15 @@ from webapp.server import Server, claim, take_over
 @click.option("--port", type=click.IntRange(0, 65535), help="0 takes any.  [default: 4199]")
 @click.option("--data", metavar="DIR", help="The data folder.  [default: ./findwell-data]")
 @click.option("--config", metavar="FILE", help="The settings.  [default: ./findwell.toml]")
-def serve(
-    seeds: tuple[str, ...], host: str | None, port: int | None, data: str | None, config: str | None
-) -> None:
+@click.option("--verbose", is_flag=True, help="Log every request.")
+@click.option("--dev", is_flag=True, help="Log every request, and restart when the code changes.")
+def serve(seeds: tuple[str, ...], verbose: bool, dev: bool, **flags: Any) -> None:
     """Serve the search page and the API, and crawl each SEED (a URL or a folder) meanwhile."""
-    settings = load_settings(config, data, host=host, port=port)
+    settings = load_settings(**flags)
+    if dev:
+        given = [f"--{name}={value}" for name, value in flags.items() if value is not None]
+        raise SystemExit(serve_and_reload(settings, given, seeds))
+    settings.web.log_requests |= verbose
     settings.url = ""  # its spiders write to this server, whichever one other commands use
     folder = DataFolder(settings.data)
     with claim(folder):
@@ -31,6 +37,7 @@ def serve(
             key = "from the settings" if settings.admin_key else f"in {folder.admin_key_file}"
             click.echo(f"Findwell is serving at {server.address.url}", err=True)
             click.echo(f"The admin key is {key}", err=True)
+            click.echo(f"The console is at {server.address.url}/admin", err=True)
             scheduler.start()
 
         with take_over(folder):

@@ -44,7 +44,7 @@ class Administration(Connection):
             self._decode(response, dict[str, Any])
         return cast(IO[bytes], response)
 
-    def keys(self) -> list[KeyInfo]:
+    def list_keys(self) -> list[KeyInfo]:
         return self._call("GET", "/api/keys", dict[str, list[KeyInfo]])["Keys"]
 
     def create_key(self, wanted: NewKey) -> IssuedKey:

@@ -1,18 +1,20 @@
 """Who is calling, and whether they may. A route that declares no access is refused."""
 
-import hmac
 import ipaddress
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from flask import g, request
 
+from conf.decoding import shown
 from engine.search.searching import Scope
 from findwell import FindwellError
+from webapp import sessions
+from webapp.callers import Access as Access
+from webapp.callers import Caller as Caller
 from webapp.services import Services, services
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -31,34 +33,26 @@ _FORWARDING = (
     "HTTP_TRUE_CLIENT_IP",
 )
 
-
-class Access(IntEnum):
-    """Each level includes those below it."""
-
-    OPEN = 0
-    SEARCH = 1
-    READ = 2
-    WRITE = 3
-    ADMIN = 4
-
-
-@dataclass(frozen=True, slots=True)
-class Caller:
-    level: Access
-    scope: Scope
-    has_key: bool = False
-
-
-_OPERATOR = Caller(Access.ADMIN, Scope(), has_key=True)
 _LOCAL_USER = Caller(Access.READ, Scope())
+_KEYS_FOR = {
+    Access.READ: "a write key",
+    Access.WRITE: "a write key",
+    Access.ADMIN: "an admin key",
+    Access.OPERATOR: "the operator's key",
+}
 
 
-def needs(level: Access) -> Callable[[View], View]:
+def needs(level: Access, *, in_browser: bool = False) -> Callable[[View], View]:
     def declare(view: View) -> View:
-        view.access = level  # type: ignore[attr-defined]
+        view.access, view.in_browser = level, in_browser  # type: ignore[attr-defined]
         return view
 
     return declare
+
+
+def shows(level: Access) -> Callable[[View], View]:
+    """For a browser's routes. Only these take the sign-in cookie, and their forms need a token."""
+    return needs(level, in_browser=True)
 
 
 def caller() -> Caller:
@@ -66,32 +60,63 @@ def caller() -> Caller:
     return found
 
 
-def check_access(views: Mapping[str, Callable[..., Any]]) -> None:
+def check_access(known: Services, views: Mapping[str, Any]) -> None:
     """Runs before every request."""
-    if request.endpoint is None:
+    if (endpoint := request.endpoint) is None:
         return  # routing has failed, and will say why
-    needed: Access = views[request.endpoint].access  # type: ignore[attr-defined]
-    if needed is not Access.OPEN:
-        g.caller = identify(bearer_key(request.environ))
-        if g.caller.level < needed:
-            raise key_needed()
+    known.usage.requests[endpoint] += 1
+    view, environ = views[endpoint], request.environ
+    if view.access is Access.OPEN and not view.in_browser:
+        return
+    who = _identify(known, environ, in_browser=view.in_browser)
+    tenant = environ.get("HTTP_FINDWELL_TENANT")
+    if view.in_browser and who.level is Access.OPERATOR:
+        tenant = tenant or request.args.get("tenant")
+    g.caller = who = _acting_for(tenant, who) if tenant else who
+    if who.level < view.access:
+        raise _too_weak(view.access) if who.has_key else key_needed()
+    if view.in_browser and request.method == "POST":
+        sessions.check_form_token()
 
 
-def bearer_key(environ: Mapping[str, Any]) -> str | None:
+def _identify(known: Services, environ: Mapping[str, Any], *, in_browser: bool) -> Caller:
     scheme, _, key = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    return key.strip() if scheme.lower() == "bearer" else None
-
-
-def identify(key: str | None) -> Caller:
-    known = services()
-    if key is not None:
-        if hmac.compare_digest(key.encode(errors="replace"), known.admin_key.encode()):
-            return _OPERATOR
-        raise FindwellError("wrong_key", "This server does not know that key.", status=401)
-    if _is_local(known, request.environ):
+    if scheme.lower() == "bearer":
+        return key_holder(known, key)
+    if in_browser and (who := sessions.signed_in()):
+        return who
+    if not known.keyring.has_issued_search_key and _is_local(known, environ):
         return _LOCAL_USER
+    return stranger(known)
+
+
+def key_holder(known: Services, key: str) -> Caller:
+    if who := known.keyring.holder(key.strip()):
+        return who
+    raise FindwellError("wrong_key", "This server does not know that key.", status=401)
+
+
+def stranger(known: Services) -> Caller:
     public = frozenset(known.settings.public_search)
     return Caller(Access.SEARCH if public else Access.OPEN, Scope(sources=public))
+
+
+def _acting_for(tenant: str, who: Caller) -> Caller:
+    """Only the operator learns whether a tenant exists."""
+    if tenant == who.scope.tenant:
+        return who
+    if not who.has_key:
+        raise key_needed()
+    if who.level < Access.OPERATOR:
+        message = f"This key belongs to the tenant {who.scope.tenant}, not to {shown(tenant)}."
+        raise FindwellError("forbidden", message, status=403)
+    services().keyring.check_tenant(tenant)
+    return replace(who, scope=Scope(tenant))
+
+
+def _too_weak(needed: Access) -> FindwellError:
+    message = f"This key may not do that. It takes {_KEYS_FOR[needed]}."
+    return FindwellError("forbidden", message, status=403)
 
 
 def key_needed() -> FindwellError:
@@ -107,6 +132,7 @@ def _is_local(known: Services, environ: Mapping[str, Any]) -> bool:
     host = _HOST.fullmatch(environ.get("HTTP_HOST", ""))
     return (
         host is not None
+        and not known.settings.web.proxies
         and is_loopback(known.settings.host)
         and is_loopback(host["v6"] or host["name"] or "")
         and not any(header in environ for header in _FORWARDING)

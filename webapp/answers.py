@@ -7,7 +7,10 @@ from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from conf.decoding import shown
+from conf.settings import SettingsError
 from findwell import FindwellError
+from webapp.pages import error_page, wants_page
+from webapp.services import services
 
 _encode = msgspec.json.Encoder().encode
 log = logging.getLogger("findwell")
@@ -19,18 +22,24 @@ def json_answer(body: object, status: int = 200) -> Response:
 
 def register_errors(app: Flask) -> None:
     app.register_error_handler(FindwellError, refusal)
+    app.register_error_handler(SettingsError, _bad_setting)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(Exception, _unexpected)
 
 
 def refusal(error: FindwellError) -> Response:
+    services().usage.refusals[error.status, error.code] += 1
     body = {"Error": {"Code": error.code, "Message": error.message, "Path": error.path}}
-    answer = json_answer(body, error.status)
+    answer = error_page(error) if wants_page() else json_answer(body, error.status)
     if error.status == 401:
         answer.headers["WWW-Authenticate"] = "Bearer"
     if error.status in (429, 503):
         answer.headers["Retry-After"] = "1"
     return answer
+
+
+def _bad_setting(error: SettingsError) -> Response:
+    return refusal(FindwellError("bad_setting", str(error)))
 
 
 def _http_error(error: HTTPException) -> Response:

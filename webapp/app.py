@@ -2,14 +2,32 @@
 
 from functools import partial
 
-from flask import Flask, Response
+from flask import Flask
 from werkzeug.routing import BaseConverter
 
-from webapp import downloads, records_api, search_api, search_page, tables_api
+from webapp import (
+    bodies,
+    downloads,
+    embed,
+    monitoring,
+    openapi,
+    records_api,
+    saved_text,
+    search_api,
+    search_page,
+    signing_in,
+    tables_api,
+    upkeep_api,
+)
 from webapp.access import Access, check_access, needs
-from webapp.answers import json_answer, register_errors
+from webapp.answers import register_errors
+from webapp.console import api, screens
+from webapp.gateway import wrapped
+from webapp.pages import prepare_templates
 from webapp.services import Services
 
+_JSON = (search_api, tables_api, upkeep_api, records_api, embed, api, openapi, monitoring)
+_PAGES = (search_page, saved_text, downloads, signing_in, screens)
 _FORM_BYTES = 2**20
 
 
@@ -27,15 +45,12 @@ def create_app(services: Services) -> Flask:
     app.config["PROVIDE_AUTOMATIC_OPTIONS"] = False
     app.url_map.converters["id"] = _AnyText
     app.url_map.merge_slashes = False
-    for area in (search_api, tables_api, records_api, search_page, downloads):
+    for area in (*_JSON, *_PAGES):
         app.register_blueprint(area.blueprint)
-    app.add_url_rule("/health", view_func=health)
     needs(Access.OPEN)(app.view_functions["static"])
-    app.before_request(partial(check_access, app.view_functions))
+    app.before_request(partial(check_access, services, app.view_functions))
+    app.teardown_request(bodies.release)
     register_errors(app)
+    prepare_templates(app)
+    app.wsgi_app = wrapped(app.wsgi_app, services.settings.web)  # type: ignore[method-assign, assignment]
     return app
-
-
-@needs(Access.OPEN)
-def health() -> Response:
-    return json_answer({"Status": "ok"})

@@ -14,12 +14,11 @@ from conf.pages import PAGES
 from crawler import urls
 from crawler.files.stores import StoreLostError
 from crawler.logins import LoginRefusedError
-from engine.search.searching import Scope
+from crawler.tenancy import placed
 from findwell import FindwellError, SearchRequest, Source
 from webapp import bodies
-from webapp.access import Access, Caller, key_needed, needs
+from webapp.access import Access, Caller, caller, shows
 from webapp.search_api import run_search
-from webapp.search_page import visitor
 from webapp.services import services
 
 blueprint = Blueprint("downloads", __name__)
@@ -39,22 +38,22 @@ log = logging.getLogger("findwell")
 
 class Wanted(msgspec.Struct):
     id: str
+    tenant: str = ""
+    """Read by `access`, for the operator."""
 
 
 @blueprint.get("/download")
-@needs(Access.OPEN)
+@shows(Access.SEARCH)
 def download() -> Response:
-    """Open, because a browser's key comes in the search page's cookie."""
-    if (who := visitor()).level < Access.SEARCH:
-        raise key_needed()
-    id = bodies.query(Wanted).id
+    id, who = bodies.query(Wanted).id, caller()
     content_hash = _content_hash(id, who)
     with ExitStack() as cleanup:
         if not _downloads.acquire(blocking=False):
             raise FindwellError("unavailable", "Too many downloads are running.", status=503)
         cleanup.callback(_downloads.release)
         try:
-            stream, size, _ = cleanup.enter_context(services().files.open(id, content_hash))
+            opening = services().files.open(placed(who.scope.tenant, id), content_hash)
+            stream, size, _ = cleanup.enter_context(opening)
         except OSError:
             raise _unknown_file() from None
         except (StoreLostError, LoginRefusedError) as error:
@@ -74,9 +73,7 @@ def _content_hash(id: str, who: Caller) -> str:
     asked = SearchRequest(
         phrase="", sources=[Source(name=PAGES)], filter={"Url": [id]}, select=["ContentHash"]
     )
-    # Crawls write for the default tenant. Another's record may have the same id.
-    hits = run_search(asked, who).hits if who.scope.tenant == Scope().tenant else []
-    for hit in hits:
+    for hit in run_search(asked, who).hits:
         if hit.id == id and hit.record:
             return str(hit.record.get("ContentHash"))
     raise _unknown_file()

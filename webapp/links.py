@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from urllib.parse import quote
 
+from flask import request
+
 from conf.pages import PAGES
 from crawler.files.locations import is_file_url
 from engine.leaves import LongText
@@ -19,7 +21,7 @@ def page_link(table: str, head: Head, field: str | None, offset: int | None) -> 
     if isinstance(url, LongText) or not isinstance(url, str):
         url = head.id
     if is_file_url(url):
-        return f"/download?id={quote(head.id, safe='/:')}"
+        return f"{request.script_root}/download?id={quote(head.id, safe='/:')}"
     if not url[:8].lower().startswith(("http://", "https://")):
         return None  # a posted record may hold any address, and `javascript:` must not be a link
     headings = head.value("Headings") if field == "Text" and offset is not None else None

@@ -10,10 +10,11 @@ from flask import Blueprint, Response, request
 from conf.pages import PAGES, PAGES_DECLARATION
 from engine import values
 from engine.writing import Action, Outcome, Write, unknown_record
-from findwell import DeleteReport, FindwellError, LineError, Table, WriteReport
+from findwell import DeleteReport, FindwellError, LineError, Record, Table, WriteReport
 from webapp import bodies
 from webapp.access import Access, caller, needs
 from webapp.answers import json_answer
+from webapp.openapi import described, holding
 from webapp.services import services
 
 blueprint = Blueprint("records", __name__, url_prefix="/api/tables/<table>")
@@ -52,6 +53,16 @@ class Deletion(msgspec.Struct, rename="pascal", forbid_unknown_fields=True):
     filter: dict[str, Any] | None = None
 
 
+class Stamped(msgspec.Struct, rename="pascal"):
+    id: str
+    stamp: int
+
+
+class Walk(msgspec.Struct, rename="pascal"):
+    records: list[Record]
+    next: str | None
+
+
 def _write(table: str, action: Action, writes: Iterable[Write], wait: bool) -> Iterator[Outcome]:
     first = (_PAGES_TABLE if table == PAGES else Table()) if action == "put" else None
     return services().engine.write(caller().scope.tenant, table, writes, wait=wait, create=first)
@@ -61,7 +72,7 @@ def _write_one(table: str, write: Write, wait: bool) -> Response:
     [outcome] = _write(table, write.action, [write], wait)
     if isinstance(outcome, FindwellError):
         raise outcome
-    return json_answer({"Id": write.id, "Stamp": outcome})
+    return json_answer(Stamped(write.id, outcome))
 
 
 def _action() -> Action:
@@ -70,6 +81,9 @@ def _action() -> Action:
 
 @blueprint.route("/records/<id:id>", methods=["PUT", "PATCH"])
 @needs(Access.WRITE)
+@described(
+    "Write a record, or merge fields into it", query=WriteOptions, body=Record, answer=Stamped
+)
 def write_record(table: str, id: str) -> Response:
     options, content = bodies.query(WriteOptions), bodies.body()
     record = bodies.record(content, services().settings.limits)
@@ -78,6 +92,7 @@ def write_record(table: str, id: str) -> Response:
 
 @blueprint.delete("/records/<id:id>")
 @needs(Access.WRITE)
+@described("Delete a record", query=DeleteOptions, answer=Stamped)
 def delete_record(table: str, id: str) -> Response:
     options = bodies.query(DeleteOptions)
     stamp = options.stamp
@@ -89,6 +104,12 @@ def delete_record(table: str, id: str) -> Response:
 
 @blueprint.route("/records", methods=["POST", "PATCH"])
 @needs(Access.WRITE)
+@described(
+    "Write or merge many records, as a JSON array or JSON Lines",
+    query=BulkOptions,
+    body=list[Record],
+    answer=WriteReport,
+)
 def write_records(table: str) -> Response:
     options, limits, action = bodies.query(BulkOptions), services().settings.limits, _action()
     lines = bodies.numbered_records(bodies.body(), limits)
@@ -127,6 +148,7 @@ def write_records(table: str) -> Response:
 
 @blueprint.post("/delete")
 @needs(Access.WRITE)
+@described("Delete by ids or by a filter", query=WriteOptions, body=Deletion, answer=DeleteReport)
 def delete_records(table: str) -> Response:
     options, asked = bodies.query(WriteOptions), bodies.shaped(bodies.json_body(), Deletion)
     if asked.ids is not None and asked.filter is None:
@@ -150,6 +172,7 @@ def _ids(given: list[str | int]) -> list[str]:
 
 @blueprint.get("/records/<id:id>")
 @needs(Access.READ)
+@described("Read a record", query=ReadOptions, answer=Record)
 def read_record(table: str, id: str) -> Response:
     select = bodies.query(ReadOptions, lists=("select",)).select
     if not (records := services().engine.read(caller().scope.tenant, table, [id], select)):
@@ -159,6 +182,7 @@ def read_record(table: str, id: str) -> Response:
 
 @blueprint.post("/read")
 @needs(Access.READ)
+@described("Read records by id", body=Reading, answer=holding("Records", list[Record]))
 def read_records(table: str) -> Response:
     asked = bodies.shaped(bodies.json_body(), Reading)
     ids = list(dict.fromkeys(_ids(asked.ids)))
@@ -168,9 +192,10 @@ def read_records(table: str) -> Response:
 
 @blueprint.get("/records")
 @needs(Access.READ)
+@described("Walk all records in order of id", query=WalkOptions, answer=Walk)
 def walk_records(table: str) -> Response:
     options = bodies.query(WalkOptions, lists=("select",))
     records, next_after = services().engine.page(
         caller().scope.tenant, table, options.after, options.limit, options.select
     )
-    return json_answer({"Records": records, "Next": next_after})
+    return json_answer(Walk(records, next_after))

@@ -9,6 +9,7 @@ from findwell import SearchRequest, SearchResponse, Source
 from webapp import bodies
 from webapp.access import Access, Caller, caller, key_needed, needs
 from webapp.answers import json_answer
+from webapp.openapi import described
 from webapp.services import services
 
 blueprint = Blueprint("search", __name__, url_prefix="/api")
@@ -30,9 +31,17 @@ class ShortSearch(Completion):
     offset: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 0
 
 
+class Suggestions(msgspec.Struct, rename="pascal"):
+    suggestions: list[str]
+
+
 def run_search(asked: SearchRequest, who: Caller) -> SearchResponse:
+    """A search that someone asked for, and which therefore counts."""
     _check_sources(asked, who)
-    return services().engine.search(asked, who.scope)
+    known = services()
+    found = known.engine.search(asked, who.scope)
+    known.usage.note_search(who.scope.tenant, asked, found)
+    return found
 
 
 def _check_sources(asked: SearchRequest, who: Caller) -> None:
@@ -44,12 +53,14 @@ def _check_sources(asked: SearchRequest, who: Caller) -> None:
 
 @blueprint.post("/search")
 @needs(Access.SEARCH)
+@described("Search", body=SearchRequest, answer=SearchResponse)
 def search() -> Response:
     return json_answer(run_search(bodies.shaped(bodies.json_body(), SearchRequest), caller()))
 
 
 @blueprint.get("/search")
 @needs(Access.SEARCH)
+@described("Search, in short form", query=ShortSearch, answer=SearchResponse)
 def short_search() -> Response:
     options = bodies.query(ShortSearch, lists=("table",))
     asked = options.request()
@@ -59,7 +70,8 @@ def short_search() -> Response:
 
 @blueprint.get("/suggest")
 @needs(Access.SEARCH)
+@described("Complete the last word of a phrase", query=Completion, answer=Suggestions)
 def suggest() -> Response:
     asked = bodies.query(Completion, lists=("table",)).request()
     _check_sources(asked, caller())
-    return json_answer({"Suggestions": services().engine.suggest(asked, caller().scope)})
+    return json_answer(Suggestions(services().engine.suggest(asked, caller().scope)))

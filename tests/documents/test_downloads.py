@@ -64,8 +64,7 @@ def test_downloads_give_back_their_places(office):
 def test_only_those_who_may_search_may_download(office):
     server, address = office.server, link(office.server, "thistle")
     assert server.request("GET", address, key=None, headers=PROXIED).status == 401
-    cookie = PROXIED | {"Cookie": f"findwell_key={server.key}"}
-    assert server.request("GET", address, key=None, headers=cookie).status == 200
+    assert server.request("GET", address, headers=PROXIED).status == 200
 
 
 def test_a_posted_record_opens_nothing(office):

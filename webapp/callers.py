@@ -1,0 +1,33 @@
+"""What a caller may do."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from engine.search.searching import Scope
+
+
+class Access(IntEnum):
+    """Each level includes those below it."""
+
+    OPEN = 0
+    SEARCH = 1
+    READ = 2
+    WRITE = 3
+    ADMIN = 4
+    """A tenant's keys and search counts."""
+    OPERATOR = 5
+    """Tenants, crawls and settings, which all tenants share."""
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    level: Access
+    scope: Scope
+    key_id: str | None = None
+
+    @property
+    def has_key(self) -> bool:
+        return self.key_id is not None
+
+
+OPERATOR = Caller(Access.OPERATOR, Scope(), "operator")

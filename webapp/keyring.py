@@ -1,0 +1,114 @@
+"""The keys and tenants. All are held in memory, so that a request reads no file."""
+
+import hashlib
+import hmac
+import re
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from conf.decoding import advice, shown
+from conf.server_state import read_fact, server_state
+from conf.tenants import DEFAULT_TENANT, TENANT_NAME
+from engine.search.searching import Scope
+from findwell import FindwellError, IssuedKey, KeyInfo, NewKey
+from webapp.callers import OPERATOR, Access, Caller
+
+_LEVELS = {"search": Access.SEARCH, "write": Access.WRITE, "admin": Access.ADMIN}
+
+
+class Keyring:
+    """The tables are replaced, never changed, so reading needs no lock."""
+
+    def __init__(self, data: Path, admin_key: str) -> None:
+        self._data = data
+        self._admin_hash = _hashed(admin_key)
+        self._changing = threading.Lock()
+        with server_state(data) as connection:
+            # Depends on the operator's key, so that changing that signs everyone out.
+            secret = read_fact(connection, "cookie_secret")
+            self.cookie_secret = hmac.digest(secret, self._admin_hash, "sha256")
+        self._load()
+
+    def _load(self) -> None:
+        with server_state(self._data) as connection:
+            rows = connection.execute("SELECT hash, info FROM keys ORDER BY rowid").fetchall()
+            self.tenants = frozenset(
+                name for (name,) in connection.execute("SELECT * FROM tenants")
+            )
+        issued = [(hash, msgspec.json.decode(info, type=KeyInfo)) for hash, info in rows]
+        # Revoked keys count too: revoking one must never open the tables to more people.
+        self.has_issued_search_key = any(info.role == "search" for _, info in issued)
+        self._infos = [info for hash, info in issued if hash]
+        by_hash = {hash: _caller(info) for hash, info in issued if hash}
+        self._by_hash = by_hash | {self._admin_hash: OPERATOR}
+        self._by_id = {each.key_id: each for each in self._by_hash.values()}
+
+    @contextmanager
+    def _change(self) -> Iterator[sqlite3.Connection]:
+        with self._changing:
+            with server_state(self._data) as connection:
+                yield connection
+            self._load()
+
+    def holder(self, key: str) -> Caller | None:
+        return self._by_hash.get(_hashed(key))
+
+    def holder_of_id(self, id: str) -> Caller | None:
+        return self._by_id.get(id)
+
+    def keys(self, tenant: str) -> list[KeyInfo]:
+        return [info for info in self._infos if info.tenant == tenant]
+
+    def issue(self, tenant: str, wanted: NewKey) -> IssuedKey:
+        id = secrets.token_hex(4)
+        key = f"fw_{id}_{secrets.token_hex(24)}"
+        now = datetime.now(UTC).replace(microsecond=0)
+        fields = msgspec.structs.asdict(wanted) | {"id": id, "tenant": tenant, "created": now}
+        with self._change() as connection:
+            self.check_tenant(tenant)
+            row = (id, _hashed(key), msgspec.json.encode(KeyInfo(**fields)))
+            connection.execute("INSERT INTO keys VALUES (?, ?, ?)", row)
+        return IssuedKey(**fields, key=key)
+
+    def revoke(self, tenant: str, id: str) -> None:
+        with self._change() as connection:
+            if id not in (info.id for info in self.keys(tenant)):
+                message = f"The tenant {tenant} has no key with the id {shown(id)}."
+                raise FindwellError("unknown_key_id", message, status=404)
+            connection.execute("UPDATE keys SET hash = NULL WHERE id = ?", [id])
+
+    def check_tenant(self, name: str) -> None:
+        if name not in self.tenants:
+            message = f"There is no tenant {shown(name)}. {advice(name, self.tenants)}"
+            raise FindwellError("unknown_tenant", message, status=404)
+
+    def add_tenant(self, name: str) -> None:
+        if not re.match(TENANT_NAME, name):
+            rule = "Use up to 64 of A-Z, a-z, 0-9, _, . and -, and begin with a letter or digit."
+            raise FindwellError("bad_name", f"A tenant cannot be named {shown(name)}. {rule}")
+        with self._change() as connection:
+            connection.execute("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", [name])
+
+    def remove_tenant(self, name: str) -> None:
+        assert name != DEFAULT_TENANT
+        with self._change() as connection:
+            ids = [[info.id] for info in self.keys(name)]
+            connection.executemany("UPDATE keys SET hash = NULL WHERE id = ?", ids)
+            connection.execute("DELETE FROM tenants WHERE name = ?", [name])
+
+
+def _hashed(key: str) -> bytes:
+    """An issued key is 192 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(key.encode(errors="replace")).digest()
+
+
+def _caller(info: KeyInfo) -> Caller:
+    tables = None if info.tables is None else frozenset(info.tables)
+    return Caller(_LEVELS[info.role], Scope(info.tenant, tables, info.filter), info.id)

@@ -1,0 +1,82 @@
+"""Turns hits into what the search page and the embedded box show."""
+
+import mimetypes
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
+
+from conf.pages import PAGES
+from engine.search.searching import Scope
+from findwell import Hit
+from webapp.pages import day, readable
+from webapp.services import services
+
+_SHOWN_FIELDS = ("Url", "MimeType", "Published")
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
+_KINDS = {
+    "text/html": "Web page",
+    "application/xhtml+xml": "XHTML page",
+    "text/plain": "Text",
+    "message/rfc822": "Mail",
+    "application/vnd.ms-outlook": "Outlook mail",
+    f"{_OFFICE}wordprocessingml.document": "DOCX",
+    f"{_OFFICE}spreadsheetml.sheet": "XLSX",
+    f"{_OFFICE}presentationml.presentation": "PPTX",
+    f"{_OPEN_DOCUMENT}text": "ODT",
+    f"{_OPEN_DOCUMENT}spreadsheet": "ODS",
+    f"{_OPEN_DOCUMENT}presentation": "ODP",
+}
+Piece = tuple[str, bool]
+"""Some text, and whether it matched. It is never markup."""
+
+
+class Result(msgspec.Struct, rename="pascal"):
+    title: list[Piece]
+    passage: list[Piece]
+    link: str | None
+    address: str
+    kind: str | None
+    date: str | None
+
+
+def page_fields(scope: Scope, wanted: tuple[str, ...] = _SHOWN_FIELDS) -> list[str]:
+    """Those of these fields of `Pages` that the caller can ask for without an error."""
+    held = services().engine.indexed_fields(scope, PAGES)
+    return [name for name in wanted if name in held]
+
+
+def result(hit: Hit) -> Result:
+    record = (hit.record or {}) if hit.table == PAGES else {}
+    url, media_type, published = (record.get(name) for name in _SHOWN_FIELDS)
+    address = readable(url if isinstance(url, str) else hit.id)
+    passage = pieces(hit.body, hit.body_positions)
+    return Result(
+        title=pieces(hit.title, hit.title_positions) if hit.title.strip() else [(hit.id, False)],
+        passage=[("… ", False), *passage] if hit.body_offset else passage,
+        link=hit.link,
+        address=address if hit.table == PAGES else f"{hit.table} › {hit.id}",
+        kind=kind_of(media_type) if isinstance(media_type, str) else None,
+        date=_date(published),
+    )
+
+
+def pieces(text: str, marks: list[tuple[int, int]]) -> list[Piece]:
+    found, done = [], 0
+    for start, end in marks:
+        found += [(text[done:start], False), (text[start:end], True)]
+        done = end
+    return [piece for piece in [*found, (text[done:], False)] if piece[0]]
+
+
+def kind_of(media_type: str) -> str:
+    if media_type in _KINDS:
+        return _KINDS[media_type]
+    return (mimetypes.guess_extension(media_type) or "")[1:].upper() or media_type
+
+
+def _date(value: object) -> str | None:
+    with suppress(ValueError):
+        return day(datetime.fromisoformat(str(value)))
+    return None
