@@ -11,6 +11,7 @@ import msgspec
 from conf.crawl import CrawlSettings
 from conf.decoding import describe
 from conf.documents import DocumentSettings, FileSettings
+from conf.lookup import LookupSettings
 from conf.web import WebSettings
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
@@ -78,6 +79,7 @@ class Settings(Section, kw_only=True):
     documents: DocumentSettings
     files: FileSettings
     web: WebSettings
+    lookup: LookupSettings
     file: Path | None = None
 
     def environment(self) -> dict[str, str]:
