@@ -27,7 +27,7 @@ LOG_NAME = "crawl.log"
 _LOG_BYTES = 10 * 2**20
 _PROJECT_ROOT = Path(__file__).resolve().parent.parent
 _WATCH_SECONDS = 0.1
-_STOP_SECONDS = 4
+_STOP_SECONDS = 2
 _RESTARTS_WITHOUT_PROGRESS = 10
 _LONGEST_NAP_SECONDS = 60.0
 _NEWS_SECONDS = 0.3
@@ -138,9 +138,10 @@ class CrawlJob:
         for spider in self._spiders.values():
             assert spider.stdin
             spider.stdin.close()
+        deadline = time.monotonic() + _STOP_SECONDS  # a kill loses nothing, so wait only briefly
         for spider in self._spiders.values():
             try:
-                spider.wait(_STOP_SECONDS)
+                spider.wait(max(0, deadline - time.monotonic()))
             except subprocess.TimeoutExpired:
                 spider.kill()
                 spider.wait()
