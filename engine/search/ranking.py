@@ -98,6 +98,9 @@ class Ranking:
     def _scaled(self, measure: str) -> Values:
         return self._table[:, _COLUMN[measure]] * self.scales[measure]
 
+    def frequencies(self) -> Values:
+        return self._scaled("frequency")[: self.window]
+
     def _padded(self, in_window: Values) -> Values:
         """A match past the window gets nothing, and so stays behind it."""
         return np.concatenate([in_window, np.zeros(len(self._table) - self.window)])
@@ -129,8 +132,7 @@ class Ranking:
         if known.any():
             lowest, spread = similarities[known].min(), np.ptp(similarities[known])
             values[known] = (similarities[known] - lowest) / spread if spread else 1
-            by_words = self.scores()[: self.window] if self.signals else self._scaled("frequency")
-            by_words = by_words[: self.window]
+            by_words = self.scores()[: self.window] if self.signals else self.frequencies()
             ahead = (by_words[known] > by_words[~known, None]).sum(axis=1)
             best_first = np.sort(values[known])[::-1]
             values[~known] = best_first[np.minimum(ahead, len(best_first) - 1)]

@@ -192,7 +192,7 @@ class Searcher:
                 for source, version in zip(ranking.sources[:WINDOW], ranking.versions, strict=False)
             ]
             text = " ".join(phrase.wholes or [phrase.clauses[n].text for n in phrase.sequence])
-            ranking.add_semantic(self.semantic.similarities(text, window))
+            ranking.add_semantic(self.semantic.similarities(text, window, ranking.frequencies()))
 
 
 def _page_length(request: SearchRequest) -> int:

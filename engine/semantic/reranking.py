@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 from conf.settings import Settings
 from engine.search.sources import Searchable
 from engine.semantic.embedding import Embedder
-from engine.semantic.model import Model, model_folder
+from engine.semantic.model import Model, Vectors, model_folder
 from engine.semantic.worker import STORED_TYPE
 from engine.table import LiveTable
+
+_FEEDBACK_RECORDS = 3
+_FEEDBACK_PART = 0.3
+_LEAST_FOR_FEEDBACK = 10
 
 
 class Semantic:
@@ -20,9 +24,9 @@ class Semantic:
         self.embedder = Embedder(settings.semantic, folder)
 
     def similarities(
-        self, phrase: str, window: Sequence[tuple[Searchable, int]]
+        self, phrase: str, window: Sequence[tuple[Searchable, int]], by_words: NDArray[np.float64]
     ) -> NDArray[np.float64]:
-        """The cosine for each table and version; NaN for one that has no vector yet."""
+        """One for each table and version; NaN for a record that has no vector yet."""
         similarities = np.full(len(window), np.nan)
         rows: list[int] = []
         vectors: list[bytes] = []
@@ -39,5 +43,17 @@ class Semantic:
                     vectors.append(vector)
         if rows:
             stored = np.frombuffer(b"".join(vectors), STORED_TYPE).reshape(len(rows), -1)
-            similarities[rows] = stored.astype(np.float32) @ self._model.embed([phrase])[0]
+            query = self._model.embed([phrase])[0]
+            similarities[rows] = _with_feedback(stored.astype(np.float32), query, by_words[rows])
         return similarities
+
+
+def _with_feedback(records: Vectors, query: Vectors, by_words: NDArray[np.float64]) -> Vectors:
+    """Rocchio's feedback: moves the query toward the records that words and meaning agree on."""
+    cosines = records @ query
+    if len(records) < _LEAST_FOR_FEEDBACK:
+        return cosines
+    agreement = by_words + cosines / (np.ptp(cosines) or 1)
+    best = records[np.argsort(-agreement, kind="stable")[:_FEEDBACK_RECORDS]].mean(axis=0)
+    moved: Vectors = records @ ((1 - _FEEDBACK_PART) * query + _FEEDBACK_PART * best)
+    return moved

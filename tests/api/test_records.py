@@ -1,18 +1,11 @@
 import gzip
-import time
 
 import pytest
 
 from findwell import FindwellError
+from websites import wait_until
 
 RECORDS = "/api/tables/T/records"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_a_record_comes_back_as_written(api):
@@ -138,7 +131,7 @@ def test_walking_gives_each_record_once(server):
 def test_a_write_that_does_not_wait_shows_by_itself(api):
     api.call("PUT", f"{RECORDS}/A?wait=false", {"Text": "fox"})
     assert api.call("GET", f"{RECORDS}/A")["Text"] == "fox"
-    wait_for(lambda: api.found("fox") == "A")
+    wait_until(lambda: api.found("fox") == "A")
 
 
 def test_a_dropped_table_starts_empty(server):
@@ -156,7 +149,7 @@ def test_declaring_again_applies_to_existing_records(api, count):
     keyword, stored = {"Name": "Code", "Type": "Keyword"}, {"Name": "Note", "Index": False}
     api.declare("T", keyword, stored, Language="de")
     api.put(meanwhile="Hauses")
-    wait_for(lambda: not api.call("GET", "/api/tables/T")["Rebuilding"])
+    wait_until(lambda: not api.call("GET", "/api/tables/T")["Rebuilding"])
     assert api.search("haus")["Total"] == count + 1
     assert api.search("", Filter={"Code": "A-1"})["Total"] == count
     assert api.search("hen")["Total"] == 0

@@ -1,20 +1,12 @@
-import time
-
 import pytest
 
 from servers import Server
+from websites import wait_until
 
 ENABLED = "[semantic]\nenabled = true"
 MONEY = "The bank raised the interest on mortgages and savings accounts again this spring."
 RIVER = "Reeds and willows line the muddy bank where herons wade in the stream."
 PHRASE = "bank loan credit finance"
-
-
-def wait_for_vectors(server):
-    deadline = time.monotonic() + 200
-    while server.client.table("T").unembedded:
-        assert time.monotonic() < deadline, server.log.read_text()
-        time.sleep(0.1)
 
 
 def test_meaning_reorders_what_words_found(tmp_path, api_of):
@@ -24,7 +16,7 @@ def test_meaning_reorders_what_words_found(tmp_path, api_of):
         assert api.ids(PHRASE) == ["river", "money"]
     with Server(tmp_path, ENABLED) as server:
         api = api_of(server)
-        wait_for_vectors(server)
+        wait_until(lambda: not server.client.table("T").unembedded, seconds=200)
         hits = api.search(PHRASE)["Hits"]
         assert [hit["Id"] for hit in hits] == ["money", "river"]
         assert hits[0]["Scoring"]["Semantic"] > hits[1]["Scoring"]["Semantic"]

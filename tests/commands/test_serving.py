@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import time
 
 import pytest
 
@@ -13,6 +12,7 @@ from conf.local_server import ServerLocator
 from conf.settings import load_settings
 from findwell import Client
 from servers import Server
+from websites import wait_until
 
 
 def assert_refused(result, *words):
@@ -22,10 +22,7 @@ def assert_refused(result, *words):
 
 
 def wait_until_free(data):
-    deadline = time.monotonic() + 60
-    while DataFolder(data).is_held("owner"):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: not DataFolder(data).is_held("owner"))
 
 
 def test_a_port_in_use_is_named(tmp_path, server):
