@@ -6,6 +6,9 @@ A crawl is one *run* for each seed. `runs` opens a run and fills the queue in th
 send their records to the server. A URL is done only when the server has answered. The spider that
 finds the queue empty calls `finishing`, which settles moved pages and sends link rank.
 
+Folders and shares take a shorter way, in `files/`. `documents/` reads whatever is not HTML, and
+`logins/` gets into protected hosts.
+
 Only `spiders/` and `project/` import Scrapy. `jobs` starts and watches spider processes for the
 commands and the server, and `report` reads the state for people.
 """

@@ -24,7 +24,7 @@ _HTML_START = re.compile(rb"(\xef\xbb\xbf)?\s*(<!doctype\s+html|<html[\s>])", re
 _TEXTUAL_FORMAT = re.compile(rb"\s*(%PDF-|\{\\rtf|<\?xml)")
 _UTF_8 = "text/plain; charset=utf-8"
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_PDF_TAIL_BYTES = 1 << 16
+_PDF_TAIL_BYTES = 4096
 
 
 @dataclass
