@@ -4,10 +4,11 @@ Both are timed from the command's start to its end. Findwell's time includes ext
 into a running, empty server, and link rank.
 """
 
+import os
 import subprocess
 import sys
-import time
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import click
 
@@ -23,12 +24,37 @@ sites_option = click.option(
 )
 
 
-def timed(command: Sequence[str], env: Mapping[str, str] | None = None) -> tuple[float, str]:
-    started = time.monotonic()
+class Timing(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    output: str
+
+
+def timed(command: Sequence[str], env: Mapping[str, str] | None = None) -> Timing:
+    before = os.times()
     done = subprocess.run(command, env=env, capture_output=True, text=True)
+    after = os.times()
     if done.returncode:
         raise BenchError(done.stdout + done.stderr)
-    return time.monotonic() - started, done.stdout
+    cpu = (after.children_user + after.children_system) - sum(before[2:4])
+    return Timing(after.elapsed - before.elapsed, cpu, done.stdout)
+
+
+def measure(site: str, url: str, figures: Figures) -> None:
+    bare = timed([sys.executable, "-m", "bench.crawl_bare", url])
+    with scratch_folder() as folder, FindwellServer(folder) as server:
+        at_rest = server.daemon.cpu_seconds()
+        ours = timed([*COMMAND, "crawl", url, "--delay", "0"], server.env)
+        server_cpu = server.daemon.cpu_seconds() - at_rest
+        indexed = server.client.table(PAGES).count
+    for subject, timing, pages in (
+        ("CrawlSpider", bare, int(bare.output)),
+        ("Findwell", ours, indexed),
+    ):
+        figures.add(f"{site}: pages", subject, pages)
+        figures.add(f"{site}: seconds", subject, timing.seconds)
+        figures.add(f"{site}: crawler's CPU seconds", subject, timing.cpu_seconds)
+    figures.add(f"{site}: server's CPU seconds", "Findwell", server_cpu)
 
 
 @click.command(help=__doc__)
@@ -39,18 +65,13 @@ def main(sites: Sequence[str], runs: int) -> None:
     for site in sites:
         with serve(site_folder(site)) as (url,):
             for _ in range(runs):
-                seconds, fetched = timed([sys.executable, "-m", "bench.crawl_bare", url])
-                figures.add(f"{site}: seconds", "CrawlSpider", seconds)
-                figures.add(f"{site}: pages", "CrawlSpider", int(fetched))
-                with scratch_folder() as folder, FindwellServer(folder) as server:
-                    seconds, _output = timed([*COMMAND, "crawl", url, "--delay", "0"], server.env)
-                    figures.add(f"{site}: seconds", "Findwell", seconds)
-                    figures.add(f"{site}: pages", "Findwell", server.client.table(PAGES).count)
+                measure(site, url, figures)
     figures.print()
     figures.print_targets(
-        Target(site, (measure, "Findwell"), (measure, "CrawlSpider"), at_most=1)
+        Target(
+            site, (f"{site}: seconds", "Findwell"), (f"{site}: seconds", "CrawlSpider"), at_most=1
+        )
         for site in sites
-        for measure in [f"{site}: seconds"]
     )
 
 
