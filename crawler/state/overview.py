@@ -40,7 +40,7 @@ def status(database: Database, spiders: int) -> CrawlStatus:
     return CrawlStatus(
         state=_state(database, pace[-1]["second"] if pace else 0),
         spiders=spiders,
-        indexed=database.value("SELECT COUNT(record_id) FROM urls WHERE record_id IS NOT NULL"),
+        indexed=database.value("SELECT COUNT(record_hash) FROM urls"),
         waiting=database.value("SELECT COUNT(*) FROM queue"),
         skipped=groups["skipped"],
         failed=groups["failed"] + groups["gone"],
@@ -61,7 +61,7 @@ def _state(
 
 def seed_infos(database: Database, seeds: Seeds) -> list[SeedInfo]:
     saved = {seed.url: seed for seed in seeds}
-    indexed = dict(database.stream("SELECT seed_id, COUNT(record_id) FROM urls GROUP BY 1"))
+    indexed = dict(database.stream("SELECT seed_id, COUNT(record_hash) FROM urls GROUP BY 1"))
     infos = []
     for url in seeds.urls():
         seed = saved.get(url)

@@ -1,6 +1,7 @@
 """How the console steers crawls. They run in other processes, which watch this state."""
 
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from crawler.reasons import REASONS
@@ -10,6 +11,7 @@ from crawler.state.seeds import Seeds
 
 STOPPED = "Stopped from the console."
 _PACE_SECONDS = 120
+_MEAN_SECONDS = 4
 # Fetching these again would break the seed's limits, or could not change the verdict.
 _FINAL = ("out_of_scope", "too_deep", "endless", "listing", "link", "vanished", "not_listed")
 RETRIABLE = [
@@ -50,6 +52,11 @@ def open_run_ids(database: Database, seed: str | None = None) -> list[int]:
     return [id for (id,) in rows]
 
 
+def resume(database: Database) -> None:
+    set_paused(database, False)
+    database.run("UPDATE runs SET problem = NULL WHERE finished_at IS NULL")
+
+
 def clear_queue(database: Database, run_ids: Sequence[int]) -> None:
     """The runs then end as usual, with link rank. Needs a transaction."""
     for id in run_ids:
@@ -88,17 +95,21 @@ def retry(database: Database, seeds: Seeds, reason: str) -> int:
 
 
 class PaceRecorder:
-    """Notes each second how fast all crawls together are going."""
+    """Notes each second how fast all crawls together are going.
+
+    That is a mean over a few seconds, since spiders report their work in batches.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._at, self._visited = time.time(), self._count()
+        self._samples = deque([(time.time(), self._count())], maxlen=_MEAN_SECONDS)
         self._write(0)
 
     def update(self) -> None:
-        if (seconds := time.time() - self._at) >= 1:
-            before, self._at, self._visited = self._visited, time.time(), self._count()
-            self._write((self._visited - before) / seconds)
+        if (now := time.time()) - self._samples[-1][0] >= 1:
+            (then, before), visited = self._samples[0], self._count()
+            self._samples.append((now, visited))
+            self._write((visited - before) / (now - then))
 
     def _count(self) -> int:
         return int(self._database.value("SELECT SUM(visited) FROM runs") or 0)
@@ -108,7 +119,7 @@ class PaceRecorder:
             self._database.run(
                 "INSERT INTO pace VALUES (?, ?) ON CONFLICT (second) "
                 "DO UPDATE SET pages = excluded.pages",
-                *(int(self._at), round(pages, 1)),
+                *(int(time.time()), round(pages, 1)),
             )
             self._database.run(
                 "DELETE FROM pace WHERE second NOT IN "

@@ -89,8 +89,10 @@ def steer(action: CrawlAction, given: str | None = None) -> None:
             return steering.clear_queue(database, steering.open_run_ids(database, url))
         if action == "stop":
             steering.stop_runs(database, steering.open_run_ids(database, url))
-        if action != "stop" or not url:
-            steering.set_paused(database, action == "pause")
+        if action == "pause":
+            steering.set_paused(database, True)
+        elif action != "stop" or not url:
+            steering.resume(database)
         steering.announce(database)
 
 
