@@ -9,6 +9,7 @@ from cli.reloading import serve_and_reload
 from conf.data_folder import DataFolder
 from conf.settings import load_settings
 from crawler.jobs import CrawlScheduler
+from crawler.lookup.supervisor import LookupSupervisor
 from webapp.server import Server, claim, take_over
 
 
@@ -32,6 +33,7 @@ def serve(seeds: tuple[str, ...], verbose: bool, dev: bool, **flags: Any) -> Non
     with claim(folder):
         server = Server(settings, private=False)
         scheduler = CrawlScheduler(settings, seeds, progress=sys.stderr.isatty())
+        lookups = LookupSupervisor(settings, settings.lookup.workers)
 
         def announce() -> None:
             key = "from the settings" if settings.admin_key else f"in {folder.admin_key_file}"
@@ -39,6 +41,11 @@ def serve(seeds: tuple[str, ...], verbose: bool, dev: bool, **flags: Any) -> Non
             click.echo(f"The admin key is {key}", err=True)
             click.echo(f"The console is at {server.address.url}/admin", err=True)
             scheduler.start()
+            lookups.start()
+
+        def stop_crawling() -> None:
+            lookups.stop()
+            scheduler.stop()
 
         with take_over(folder):
-            server.run(when_ready=announce, before_stop=scheduler.stop)
+            server.run(when_ready=announce, before_stop=stop_crawling)

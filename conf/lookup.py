@@ -1,4 +1,4 @@
-"""The `[lookup]` settings, the table of finds, and the word lists for guessing domains."""
+"""The `[lookup]` settings, and the word lists for guessing domains."""
 
 import ipaddress
 from importlib import resources
@@ -7,9 +7,6 @@ from typing import Annotated
 import msgspec
 
 from conf.crawl import Count, Limit, Seconds, Span
-
-FINDS = "Finds"
-"""The table that lookups write to. It has the fields of `Pages`."""
 
 
 class LookupSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):

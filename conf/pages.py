@@ -3,6 +3,9 @@
 from typing import Any
 
 PAGES = "Pages"
+FINDS = "Finds"
+"""The table that lookups write to, with the same fields."""
+PAGE_TABLES = (PAGES, FINDS)
 
 PAGES_DECLARATION: dict[str, Any] = {
     "Fields": [

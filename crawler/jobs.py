@@ -25,7 +25,7 @@ from findwell import FindwellError
 
 LOG_NAME = "crawl.log"
 _LOG_BYTES = 10 * 2**20
-_PROJECT_ROOT = Path(__file__).resolve().parent.parent
+PROJECT_ROOT = Path(__file__).resolve().parent.parent
 _WATCH_SECONDS = 0.1
 _STOP_SECONDS = 2
 _RESTARTS_WITHOUT_PROGRESS = 10
@@ -33,6 +33,43 @@ _LONGEST_NAP_SECONDS = 60.0
 _NEWS_SECONDS = 0.3
 
 logger = logging.getLogger(__name__)
+
+
+def spider_command(
+    settings: Settings, name: str, options: dict[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """The command line and the environment, to be run in `PROJECT_ROOT`."""
+    arguments = [part for key, value in options.items() for part in ("-a", f"{key}={value}")]
+    project = {"SCRAPY_SETTINGS_MODULE": "crawler.project.settings"}
+    command = [sys.executable, "-m", "scrapy", "crawl", name, "-L", "WARNING", *arguments]
+    return command, os.environ | settings.environment() | project
+
+
+def spawn_spider(settings: Settings, name: str, options: dict[str, str]) -> subprocess.Popen[bytes]:
+    command, environment = spider_command(settings, name, options)
+    with (settings.data / LOG_NAME).open("ab") as log:
+        return subprocess.Popen(
+            command,
+            cwd=PROJECT_ROOT,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,  # Ctrl-C is for this process to pass on
+        )
+
+
+def stop_spiders(spiders: Sequence[subprocess.Popen[bytes]]) -> None:
+    for spider in spiders:
+        assert spider.stdin
+        spider.stdin.close()
+    deadline = time.monotonic() + _STOP_SECONDS  # a kill loses nothing, so wait only briefly
+    for spider in spiders:
+        try:
+            spider.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            spider.kill()
+            spider.wait()
 
 
 class CrawlJob:
@@ -115,18 +152,8 @@ class CrawlJob:
     def _start_spider(self, name: str, run_ids: Sequence[int]) -> None:
         owner = secrets.token_hex(8)
         self._tasks[owner] = name, run_ids
-        arguments = ["-a", f"runs={','.join(map(str, run_ids))}", "-a", f"owner={owner}"]
-        project = {"SCRAPY_SETTINGS_MODULE": "crawler.project.settings"}
-        with self._log.open("ab") as log:
-            self._spiders[owner] = subprocess.Popen(
-                [sys.executable, "-m", "scrapy", "crawl", name, "-L", "WARNING", *arguments],
-                cwd=_PROJECT_ROOT,
-                env=os.environ | self._settings.environment() | project,
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,  # Ctrl-C is for this process to pass on
-            )
+        options = {"runs": ",".join(map(str, run_ids)), "owner": owner}
+        self._spiders[owner] = spawn_spider(self._settings, name, options)
 
     def _note_breakdown(self, database: Database) -> None:
         for run in unfinished_runs(database, self._run_ids):
@@ -135,16 +162,7 @@ class CrawlJob:
             database.run(query, problem, run.id)
 
     def _stop_spiders(self, database: Database) -> None:
-        for spider in self._spiders.values():
-            assert spider.stdin
-            spider.stdin.close()
-        deadline = time.monotonic() + _STOP_SECONDS  # a kill loses nothing, so wait only briefly
-        for spider in self._spiders.values():
-            try:
-                spider.wait(max(0, deadline - time.monotonic()))
-            except subprocess.TimeoutExpired:
-                spider.kill()
-                spider.wait()
+        stop_spiders(list(self._spiders.values()))
         release(database, list(self._spiders), crashed=False)
 
 

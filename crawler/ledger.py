@@ -213,7 +213,7 @@ class Ledger:
 
     def _discover(self, outcome: Outcome, page: Row, run: Run) -> None:
         if outcome.links is not None:
-            self._frontier.store_links(page["id"], outcome.links)
+            self._frontier.store_links(page["id"], outcome.links, outcome.open_address)
         for sitemap in outcome.sitemaps:
             if outcome.lease.hops < MAX_HOPS:  # indexes may nest without end
                 self._frontier.offer_sitemap(run, sitemap, outcome.lease.hops + 1)

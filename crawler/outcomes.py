@@ -59,3 +59,5 @@ class Outcome:
     is_gate: bool = False
     may_retry: bool = False
     latency: float | None = None
+    open_address: str | None = None
+    """The IP address that answered, if the request carried no login."""

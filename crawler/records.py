@@ -15,18 +15,21 @@ from findwell import Record
 _ROOM_FOR_OTHER_FIELDS = 0.1
 
 
+def place_of(url: str) -> Record:
+    """The fields that follow from the URL alone."""
+    return {
+        "Id": url,
+        "Url": url,
+        "UrlWords": urls.words_of(url),
+        "Host": urls.host_of(url),
+        "Folders": urls.folders_of(url),
+    }
+
+
 def build_record(url: str, fields: dict[str, Any], seed: Seed) -> Record:
     """The record without `ContentHash` and `Fetched`, which `seal` adds."""
     shown = seed.scope.public(url)
-    place = {
-        "Id": shown,
-        "Url": shown,
-        "UrlWords": urls.words_of(shown),
-        "Host": urls.host_of(shown),
-        "Seed": seed.scope.public(seed.url),
-        "Folders": urls.folders_of(shown),
-        "Groups": seed.options.groups,
-    }
+    place = place_of(shown) | {"Seed": seed.scope.public(seed.url), "Groups": seed.options.groups}
     title = {"Title": urls.file_name_of(shown) or urls.host_of(shown)}
     return {name: value for name, value in (title | fields | place).items() if value}
 

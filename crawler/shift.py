@@ -14,6 +14,7 @@ from conf.settings import Settings
 from crawler import finishing, urls
 from crawler.indexing import Indexer
 from crawler.ledger import Ledger, Parcel
+from crawler.lookup.cache import Answer, stored_answer
 from crawler.outcomes import Lease, Outcome
 from crawler.state import pages
 from crawler.state.database import Database
@@ -86,6 +87,10 @@ class Shift:
     def seed_for(self, lease: Lease) -> Seed:
         """The seed whose crawl this is, which need not be the URL's owner."""
         return self.seeds[self._runs[lease.run_id].seed_id]
+
+    def cached_answer(self, url: str) -> Answer | None:
+        """What a lookup got for this URL."""
+        return stored_answer(self._database, url)
 
     def _refresh(self) -> bool:
         self._runs = {run.id: run for run in unfinished_runs(self._database, self._run_ids)}

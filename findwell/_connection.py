@@ -43,6 +43,8 @@ class Connection:
     def _decode(self, response: urllib3.BaseHTTPResponse, answer: type[Answer]) -> Answer:
         try:
             if response.status < 300:
+                if answer is str:  # a few routes answer in plain text
+                    return msgspec.convert(response.data.decode(), answer)
                 return msgspec.json.decode(response.data, type=answer)
             error = msgspec.json.decode(response.data, type=dict[str, dict[str, Any]])["Error"]
             raise FindwellError(error["Code"], error["Message"], error["Path"], response.status)

@@ -90,14 +90,14 @@ class Website:
     A function that returns None has written its own answer, or none, and the connection closes.
     """
 
-    def __init__(self, pages=None, tls=None):
+    def __init__(self, pages=None, tls=None, host="127.0.0.1"):
         self.pages = pages or {}
         self.visits = []
-        self._server = _Listener(("127.0.0.1", 0), _Handler)
+        self._server = _Listener((host, 0), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.origin = f"{'https' if tls else 'http'}://{host}:{self._server.server_port}"
         self.url = self.origin + "/"
 
     def answer_for(self, path):

@@ -9,6 +9,7 @@ from webapp import (
     bodies,
     downloads,
     embed,
+    lookup_api,
     monitoring,
     openapi,
     records_api,
@@ -21,6 +22,7 @@ from webapp import (
 )
 from webapp.access import Access, check_access, needs
 from webapp.answers import register_errors
+from webapp.board import screens as board
 from webapp.console import api, screens
 from webapp.gateway import wrapped
 from webapp.pages import prepare_templates
@@ -47,6 +49,10 @@ def create_app(services: Services) -> Flask:
     app.url_map.merge_slashes = False
     for area in (*_JSON, *_PAGES):
         app.register_blueprint(area.blueprint)
+    app.register_blueprint(lookup_api.blueprint_for(services.settings.lookup))
+    app.config["HAS_BOARD"] = services.settings.lookup.board
+    if app.config["HAS_BOARD"]:
+        app.register_blueprint(board.blueprint)
     needs(Access.OPEN)(app.view_functions["static"])
     app.before_request(partial(check_access, services, app.view_functions))
     app.teardown_request(bodies.release)

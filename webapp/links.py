@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from flask import request
 
-from conf.pages import PAGES
+from conf.pages import PAGE_TABLES
 from crawler.files.locations import is_file_url
 from engine.leaves import LongText
 from engine.storage.packing import Head
@@ -15,7 +15,7 @@ _FRAGMENT_SIGNS = "!$&'()*+,/:;=?@%"
 
 def page_link(table: str, head: Head, field: str | None, offset: int | None) -> str | None:
     """The page's address, at the heading nearest above the passage if that has an anchor."""
-    if table != PAGES:
+    if table not in PAGE_TABLES:
         return None
     url = head.value("Url")
     if isinstance(url, LongText) or not isinstance(url, str):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from flask import Blueprint, Response, request
 
-from conf.pages import PAGES, PAGES_DECLARATION
+from conf.pages import PAGE_TABLES, PAGES_DECLARATION
 from engine import values
 from engine.writing import Action, Outcome, Write, unknown_record
 from findwell import DeleteReport, FindwellError, LineError, Record, Table, WriteReport
@@ -64,7 +64,7 @@ class Walk(msgspec.Struct, rename="pascal"):
 
 
 def _write(table: str, action: Action, writes: Iterable[Write], wait: bool) -> Iterator[Outcome]:
-    first = (_PAGES_TABLE if table == PAGES else Table()) if action == "put" else None
+    first = (_PAGES_TABLE if table in PAGE_TABLES else Table()) if action == "put" else None
     return services().engine.write(caller().scope.tenant, table, writes, wait=wait, create=first)
 
 

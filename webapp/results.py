@@ -6,13 +6,15 @@ from datetime import datetime
 
 import msgspec
 
-from conf.pages import PAGES
+from conf.pages import PAGE_TABLES, PAGES
 from engine.search.searching import Scope
 from findwell import Hit
 from webapp.pages import day, readable
 from webapp.services import services
 
 _SHOWN_FIELDS = ("Url", "MimeType", "Published")
+# A passage this long was most likely cut from a longer text.
+_CUT_PAST = 165
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 _KINDS = {
@@ -48,15 +50,17 @@ def page_fields(scope: Scope, wanted: tuple[str, ...] = _SHOWN_FIELDS) -> list[s
 
 
 def result(hit: Hit) -> Result:
-    record = (hit.record or {}) if hit.table == PAGES else {}
+    record = (hit.record or {}) if hit.table in PAGE_TABLES else {}
     url, media_type, published = (record.get(name) for name in _SHOWN_FIELDS)
     address = readable(url if isinstance(url, str) else hit.id)
     passage = pieces(hit.body, hit.body_positions)
+    if len(hit.body) > _CUT_PAST and hit.body[-1] not in ".!?。！？":
+        passage.append((" …", False))
     return Result(
         title=pieces(hit.title, hit.title_positions) if hit.title.strip() else [(hit.id, False)],
         passage=[("… ", False), *passage] if hit.body_offset else passage,
         link=hit.link,
-        address=address if hit.table == PAGES else f"{hit.table} › {hit.id}",
+        address=address if hit.table in PAGE_TABLES else f"{hit.table} › {hit.id}",
         kind=kind_of(media_type) if isinstance(media_type, str) else None,
         date=_date(published),
     )

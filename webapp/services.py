@@ -27,6 +27,7 @@ class Services:
         self.files = Opener(settings)
         self.embed_throttle = Throttle(settings.web.embed_searches_per_minute)
         self.body_budget = Budget(2 * settings.limits.request_mb * 2**20)
+        self.board_throttle = Throttle(settings.lookup.posts_per_minute)
         self.apply_edits()
 
     def apply_edits(self) -> None:

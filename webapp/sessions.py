@@ -5,6 +5,7 @@ The cookie names a key without holding it, so revoking the key ends the session.
 
 import hmac
 import secrets
+from typing import Any
 
 from flask import Response, after_this_request, g, request
 from itsdangerous import BadSignature, URLSafeTimedSerializer
@@ -34,6 +35,18 @@ def sign_out() -> None:
     _set_cookie("session", "", 0)
 
 
+def remember(purpose: str, value: object, seconds: int) -> None:
+    """Keep a value in this browser, which can read it but not change it."""
+    _set_cookie(purpose, _signer(purpose).dumps(value), seconds)
+
+
+def recall(purpose: str, seconds: int) -> Any:
+    try:
+        return _signer(purpose).loads(request.cookies.get(_cookie_name(purpose), ""), seconds)
+    except BadSignature:
+        return None
+
+
 def form_token() -> str:
     if "form_seed" not in g:
         g.form_seed = request.cookies.get(_cookie_name("form"))
@@ -53,8 +66,8 @@ def check_form_token() -> None:
         raise FindwellError("bad_token", message, status=403)
 
 
-def _signer() -> URLSafeTimedSerializer:
-    return URLSafeTimedSerializer(services().keyring.cookie_secret, salt="session")
+def _signer(purpose: str = "session") -> URLSafeTimedSerializer:
+    return URLSafeTimedSerializer(services().keyring.cookie_secret, salt=purpose)
 
 
 def _lifetime(who: Caller) -> int:

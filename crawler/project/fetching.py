@@ -17,6 +17,7 @@ from crawler.extraction import Document
 from crawler.extraction.links import web_url
 from crawler.gates import reads_like_gate
 from crawler.logins import LoginRefusedError
+from crawler.lookup.cache import Answer
 from crawler.outcomes import MAX_HOPS, PAGE, ROBOTS, SITEMAP, Lease, Outcome
 from crawler.project.logins import IS_SEED
 from crawler.reading import HTML, Reader, media_type
@@ -30,7 +31,7 @@ _PERMANENT = (301, 308)
 _REDIRECTING = (*_PERMANENT, 302, 303, 307)
 _OVERLOADED = (429, 502, 503, 504)
 _ROBOTS_REDIRECTS = 5  # RFC 9309, 2.3.1.2
-_BROKEN_CONNECTION = (
+BROKEN_CONNECTION = (
     exceptions.DownloadConnectionRefusedError,
     exceptions.CannotResolveHostError,
     exceptions.DownloadFailedError,
@@ -65,25 +66,41 @@ class Fetcher:
             return Outcome(lease, "timeout", detail, may_retry=lease.attempt == 1)
         except (gzip.BadGzipFile, zlib.error, EOFError) as error:
             return Outcome(lease, "http_error", f"damaged compression: {error}")
-        except _BROKEN_CONNECTION as error:
+        except BROKEN_CONNECTION as error:
             return _connection_failure(lease, error)
         outcome = await self._interpret(lease, response)
         outcome.latency = response.meta.get("download_latency")
+        if response.ip_address and not self._has_login(lease.url):
+            outcome.open_address = str(response.ip_address)
         return outcome
 
     async def _download(self, lease: Lease) -> Response:
-        conditions = {}
+        conditions, cached = {}, None
         if lease.record_hash and lease.profile == self._owner(lease).profile:
             validators = {"If-None-Match": lease.etag, "If-Modified-Since": lease.modified}
             conditions = {name: v.encode("latin-1") for name, v in validators.items() if v}
+        elif cached := self._cached_by_lookup(lease):
+            conditions = {"If-None-Match": cached.header("ETag").encode("latin-1")}
         meta = {IS_SEED: lease.url in self._shift.seed_for(lease).trail}
         request = Request(lease.address or lease.url, headers=conditions, meta=meta)
         response = await self._engine.download_async(request)
+        if cached and response.status == 304:
+            return response.replace(status=200, headers=cached.raw_headers, body=cached.body)
         for _ in range(_ROBOTS_REDIRECTS if lease.kind == ROBOTS else 0):
             if not (target := urls.normalise(_location(response) or "")):
                 break
             response = await self._engine.download_async(Request(target))
         return response
+
+    def _has_login(self, url: str) -> bool:
+        return self._settings.crawl.host(urls.authority_of(url)).has_secrets
+
+    def _cached_by_lookup(self, lease: Lease) -> Answer | None:
+        """A crawl must not be out of date, so it takes only a copy that the site can confirm."""
+        if lease.kind != PAGE or lease.address or self._has_login(lease.url):
+            return None
+        cached = self._shift.cached_answer(lease.url)
+        return cached if cached and cached.status == 200 and cached.header("ETag") else None
 
     async def _too_large(self, lease: Lease) -> Outcome:
         """A document stays findable by its name."""

@@ -1,5 +1,6 @@
 """Stores links, and decides which of the URLs that a crawl comes across enter the queue."""
 
+import json
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -16,6 +17,7 @@ from crawler.state.seeds import Seeds
 
 _TEXTS_PER_LINK = 3
 _ANCHOR_CHARACTERS = 100
+_EXITS = 200
 
 
 class Frontier:
@@ -48,16 +50,26 @@ class Frontier:
             self._cached_id.cache_clear()
         return self._cached_id(url)
 
-    def store_links(self, source: int, links: Iterable[Link]) -> None:
+    def store_links(self, source: int, links: Iterable[Link], open_address: str | None) -> None:
+        """A page that needed no login is shared with lookups, which also want its other links."""
         texts: dict[int, list[str]] = {}
+        exits = []
         for url, text, nofollow in links:
-            if not nofollow and (target := self.id_of(url)) and target != source:
+            if nofollow:
+                continue
+            if not (target := self.id_of(url)):
+                exits.append((url, text[:_ANCHOR_CHARACTERS]))
+            elif target != source:
                 known = texts.setdefault(target, [])
                 if text and len(known) < _TEXTS_PER_LINK:
                     known.append(text[:_ANCHOR_CHARACTERS])
         self._database.run("DELETE FROM links WHERE source = ?", source)
         rows = [(source, target, "\n".join(texts[target])) for target in sorted(texts)]
         self._database.run_many("INSERT INTO links VALUES (?, ?, ?)", rows)
+        self._database.run("DELETE FROM shared_pages WHERE url_id = ?", source)
+        if open_address:
+            shared = (source, open_address, json.dumps(exits[:_EXITS]))
+            self._database.run("INSERT INTO shared_pages VALUES (?, ?, ?)", *shared)
 
     def follow_links(self, run: Run, source: int, depth: int) -> None:
         """Offer the stored links of a page at this depth."""

@@ -21,22 +21,22 @@ _GRACE_SECONDS = 2
 
 class Command(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        is_supervised = "runs" in opts.spargs
+        is_supervised = "runs" in opts.spargs or "supervised" in opts.spargs
         if is_supervised:
             threading.Thread(target=_end_with_supervisor, daemon=True).start()
         self._refusal: Exception | None = None
         super().run(args, opts)
         spider: Any = self._crawler.spider
-        if self._refusal:
-            print(f"Error: {self._refusal}", file=sys.stderr)
-        if not spider:
+        if refusal := self._refusal or getattr(spider, "problem", None):
+            print(f"Error: {refusal}", file=sys.stderr)
+        if refusal or not spider:
             self.exitcode = 1
             return
         with Database(spider.findwell_settings) as database:
             reports = [summarise(database, id) for id in spider.run_ids]
         if not all(report.succeeded for report in reports):
             self.exitcode = 1
-        if not is_supervised:
+        if reports and not is_supervised:
             print("\n".join(line for report in reports for line in report.lines()), file=sys.stderr)
 
     def _create_crawler(self, spider_name: Any) -> Crawler:

@@ -1,0 +1,120 @@
+"""`findwell lookup`."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn, TypeVar
+from urllib.parse import urlencode
+
+import click
+import msgspec
+
+from cli.options import with_settings
+from cli.terminal import Meter, printable
+from conf.data_folder import DataFolder
+from conf.local_server import ServerLocator
+from conf.settings import Settings
+from crawler.jobs import LOG_NAME, PROJECT_ROOT, spider_command
+from crawler.lookup.lookups import RUNNING, Find, Status
+from crawler.lookup.odds import Aim
+from crawler.lookup.supervisor import LookupSupervisor
+from findwell import Client
+
+Answer = TypeVar("Answer")
+_POLL_SECONDS = 0.3
+_INTERRUPTED = 130
+
+
+class _Routes(Client):
+    def ask(self, method: str, path: str, query: str, answer: type[Answer]) -> Answer:
+        return self._call(method, f"{path}?{urlencode({'query': query})}", answer)
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="QUERY")
+@click.option("--halt", is_flag=True, help="Stop the lookup of QUERY.")
+@click.option("--json", "as_json", is_flag=True, help="Print each find as a line of JSON.")
+@click.option("--worker", is_flag=True, help="Run a crawler for any lookup, until it is stopped.")
+@with_settings
+def lookup(
+    settings: Settings, words: tuple[str, ...], halt: bool, as_json: bool, worker: bool
+) -> None:
+    """Crawl toward QUERY, and print finds as they come. Ctrl-C halts the lookup.
+
+    Commas part a query, and a part that begins with `not` turns the crawl away:
+    findwell lookup "sourdough starter, not discard"
+    """
+    if worker == bool(words) or (worker and (halt or as_json)):
+        raise click.UsageError("Give a QUERY, or else --worker alone.")
+    if worker:
+        _become_crawler(settings)
+    query = Aim(" ".join(words)).query
+    supervisor = LookupSupervisor(settings, workers=1)
+    locator = ServerLocator(settings)
+    routes = _Routes(locator.url(), locator.key(), relocate=locator.url)
+    if halt:
+        return click.echo(routes.ask("PATCH", "/halt", query, str))
+    routes.ask("PATCH", "/start", query, str)
+    try:
+        with _crawling(settings, supervisor):
+            for find in _finds(routes, query, settings, supervisor):
+                click.echo(msgspec.json.encode(find) if as_json else _described(find))
+    except KeyboardInterrupt:
+        click.echo(routes.ask("PATCH", "/halt", query, str), err=True)
+        raise SystemExit(_INTERRUPTED) from None
+
+
+def _become_crawler(settings: Settings) -> NoReturn:
+    command, environment = spider_command(settings, "lookup", {})
+    click.echo(f"Crawling for the lookups of {settings.data}. Ctrl-C stops.", err=True)
+    os.chdir(PROJECT_ROOT)
+    os.execve(command[0], command, environment)
+
+
+@contextmanager
+def _crawling(settings: Settings, supervisor: LookupSupervisor) -> Iterator[None]:
+    """Runs a crawler meanwhile, unless the server does."""
+    is_served = settings.url or (
+        settings.lookup.workers and DataFolder(settings.data).is_held("serve")
+    )
+    if not is_served:
+        supervisor.start()
+    try:
+        yield
+    finally:
+        supervisor.stop()
+
+
+def _finds(
+    routes: _Routes, query: str, settings: Settings, supervisor: LookupSupervisor
+) -> Iterator[Find]:
+    """Each once, until the lookup ends."""
+    seen: set[str] = set()
+    while True:
+        with Meter() as meter:
+            task = meter.add_task("Looking", total=settings.lookup.pages)
+            while True:
+                status = routes.ask("GET", "/status", query, Status)
+                finds = routes.ask("GET", "/search", query, list[Find])
+                news = [find for find in finds if find.href not in seen]
+                if news or status.state != RUNNING:
+                    break
+                if supervisor.failures:
+                    raise click.ClickException(
+                        f"The crawler failed. See {settings.data / LOG_NAME}"
+                    )
+                meter.update(task, completed=status.pages)
+                time.sleep(_POLL_SECONDS)
+        seen.update(find.href for find in news)
+        yield from news
+        if status.state != RUNNING:
+            summary = f"Pages tried: {status.pages:,}. Finds: {len(seen):,}."
+            click.echo(f"{status.ending or 'It was halted.'} {summary}", err=True)
+            if status.ending and not status.pages:
+                raise SystemExit(1)
+            return
+
+
+def _described(find: Find) -> str:
+    return f"{find.odds:.2f}  {printable(find.text)}\n      {printable(find.href)}"

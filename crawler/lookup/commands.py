@@ -1,0 +1,18 @@
+"""The lines of a post or a message that steer lookups."""
+
+import re
+from typing import NamedTuple
+
+LOOKUP, UPDATE, HALT = "lookup", "update", "halt"
+_COMMAND = re.compile(rf"\s*({LOOKUP}|{UPDATE}|{HALT})\s*:(.*)", re.IGNORECASE | re.ASCII)
+
+
+class Command(NamedTuple):
+    verb: str
+    query: str
+
+
+def commands_in(text: str) -> list[Command]:
+    """A quoted line starts with `>`, and so is none."""
+    lines = filter(None, map(_COMMAND.match, text.splitlines()))
+    return [Command(line[1].lower(), line[2].strip()) for line in lines]

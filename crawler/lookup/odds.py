@@ -1,0 +1,122 @@
+"""How much a link or a page looks like a query, by the three-letter pieces that they share."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+from crawler import urls
+from findwell import FindwellError, Record
+
+MAX_QUERY_CHARACTERS = 200
+_MAX_PARTS = 10
+_WORD = re.compile(r"[^\W_]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_NEGATION = re.compile(r"not\s+")
+_EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
+_TEXT_CHARACTERS = 100_000
+_DESCRIPTION_CHARACTERS = 300
+# A text that says more than the query is still like it: its other pieces count this much.
+_SURPLUS = 0.25
+_HOLDER_SHARE = 0.2
+_TEXT_SHARE = 0.3
+
+Trigrams = frozenset[str]
+
+
+class Part(NamedTuple):
+    text: str
+    sign: int
+    trigrams: Trigrams
+
+
+def words(text: str) -> list[str]:
+    plain = text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return _WORD.findall(plain.casefold())
+
+
+@lru_cache(maxsize=20_000)
+def _word_trigrams(word: str) -> tuple[str, ...]:
+    padded = f" {word} "
+    return tuple(padded[start : start + 3] for start in range(len(word)))
+
+
+def trigrams(text: str) -> Trigrams:
+    return frozenset(piece for word in set(words(text)) for piece in _word_trigrams(word[:50]))
+
+
+def similarity(wanted: Trigrams, found: Trigrams, surplus: float = _SURPLUS) -> float:
+    """Tversky's index. A `surplus` of 1 gives Jaccard's; 0, the share of `wanted` that is there."""
+    shared = len(wanted & found)
+    return shared and shared / (len(wanted) + surplus * (len(found) - shared))
+
+
+def description_of(fields: Record) -> str:
+    """The page's own, or else the start of its text."""
+    text = str(fields.get("Description") or fields.get("Text", ""))
+    return " ".join(text[:_DESCRIPTION_CHARACTERS].split())
+
+
+def spelling(query: str) -> str:
+    """Queries that differ only in letter case and spacing are the same."""
+    parts = (" ".join(part.lower().split()) for part in re.split("[,，]", query))
+    return ", ".join(filter(None, parts))
+
+
+class Aim:
+    """A query, as the measure of links and pages. Odds lie between -1 and 1."""
+
+    def __init__(self, query: str) -> None:
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise _bad_query(f"may have {MAX_QUERY_CHARACTERS} characters, not {len(query):,}")
+        self.query = spelling(query)
+        self._parts = [part for text in self.query.split(", ") if (part := _part(text)).trigrams]
+        self.wanted = " ".join(part.text for part in self._parts if part.sign > 0)
+        if not self.wanted:
+            raise _bad_query("needs a word to look for, outside any part that begins with `not`")
+        if len(self._parts) > _MAX_PARTS:
+            raise _bad_query(f"may have {_MAX_PARTS} parts between commas")
+        self.best_odds = sum(part.sign > 0 for part in self._parts) / len(self._parts)
+        self._link_odds = lru_cache(maxsize=5000)(self._rate_link)  # pages repeat their menus
+
+    def resemblance(self, other: "Aim") -> float:
+        """Of what the two queries want."""
+        return similarity(trigrams(self.wanted), trigrams(other.wanted), surplus=1)
+
+    def odds(self, *texts: str, surplus: float = _SURPLUS) -> float:
+        """Each part's similarity to the text most like it, averaged over the parts."""
+        found = [trigrams(text) for text in texts]
+        return sum(
+            part.sign * max(similarity(part.trigrams, each, surplus) for each in found)
+            for part in self._parts
+        ) / len(self._parts)
+
+    def holder_odds(self, fields: Record) -> float:
+        """What a page adds to the odds of each link in it."""
+        return self.odds(description_of(fields), str(fields.get("Title", "")))
+
+    def link_odds(self, url: str, anchor: str, holder_odds: float) -> float:
+        return (1 - _HOLDER_SHARE) * self._link_odds(url, anchor) + _HOLDER_SHARE * holder_odds
+
+    def page_odds(self, url: str, fields: Record) -> float:
+        names = (str(fields.get(name, "")) for name in ("Title", "H1", "Description"))
+        text = self.odds(str(fields.get("Text", ""))[:_TEXT_CHARACTERS], surplus=0)
+        return (1 - _TEXT_SHARE) * self.odds(_url_words(url), *names) + _TEXT_SHARE * text
+
+    def _rate_link(self, url: str, anchor: str) -> float:
+        return self.odds(anchor, _url_words(url))
+
+
+def _url_words(url: str) -> str:
+    """A front page goes by its host's name."""
+    return urls.words_of(_EXTENSION.sub("", url)) or urls.host_of(url).rpartition(".")[0]
+
+
+def _part(text: str) -> Part:
+    negation = _NEGATION.match(text)
+    rest = text[negation.end() :] if negation else text
+    return Part(rest, -1 if negation else 1, trigrams(rest))
+
+
+def _bad_query(problem: str) -> FindwellError:
+    return FindwellError("bad_query", f"A lookup's query {problem}.", "query")

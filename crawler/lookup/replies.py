@@ -1,0 +1,51 @@
+"""What the crawler writes in the thread of a lookup."""
+
+import time
+from collections import Counter
+
+from conf.lookup import LookupSettings
+from crawler.lookup import lookups, posts
+from crawler.lookup.lookups import Find, Lookup
+from crawler.state.database import Database
+
+_CLEARLY_BETTER = 0.05
+_FINDS_IN_REPLY = 5
+_OBSTACLES = {
+    "private": "not at a public address (see the setting lookup.allow_private)",
+    "unreachable": "on a site that did not answer",
+    "robots": "forbidden by robots.txt",
+    "failed": "unreadable",
+}
+
+
+def report_progress(database: Database, settings: LookupSettings, lookup: Lookup) -> None:
+    """Since odds end at 1, one course of a lookup gets 20 of these at most."""
+    if not lookup.post_id or time.time() < lookup.reported_at + settings.reply_seconds:
+        return
+    finds = lookups.finds_of(database, [lookup.id], _FINDS_IN_REPLY)
+    if finds and finds[0].odds >= lookup.reported_odds + _CLEARLY_BETTER:
+        _reply(database, lookup, "So far", finds)
+        database.update("lookups", lookup.id, reported_odds=finds[0].odds, reported_at=time.time())
+
+
+def report_end(database: Database, lookup: Lookup, ending: str) -> None:
+    finds = lookups.finds_of(database, [lookup.id], _FINDS_IN_REPLY)
+    _reply(database, lookup, f"{ending} In all", finds)
+
+
+def dead_end(verdicts: Counter[str]) -> str:
+    """Why a lookup has no link left."""
+    if not verdicts:
+        return "It had nowhere to start: crawl a site, or set lookup.seeds or lookup.guess_domains."
+    obstacles = [f"{verdicts[key]:,} {text}" for key, text in _OBSTACLES.items() if verdicts[key]]
+    return f"No link is left{': ' if obstacles else ''}{', '.join(obstacles)}."
+
+
+def _reply(database: Database, lookup: Lookup, opening: str, finds: list[Find]) -> None:
+    if lookup.post_id:
+        read = f"{lookup.pages:,} page{'' if lookup.pages == 1 else 's'}"
+        result = "The best:" if finds else "Nothing like it was found."
+        lines = [f">>{lookup.post_id} {opening}, {read} tried for “{lookup.query}”. {result}"]
+        for find in finds:
+            lines += ["", f"{find.odds:.2f} {' '.join(find.text.split())}", find.href]
+        posts.add_crawler_reply(database, lookup.post_id, "\n".join(lines))

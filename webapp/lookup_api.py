@@ -1,0 +1,131 @@
+"""The routes that start, halt and read lookups, and those of the broker."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import MethodNotAllowed
+
+from conf.decoding import shown
+from conf.lookup import LookupSettings
+from conf.pages import FINDS
+from conf.tenants import DEFAULT_TENANT
+from crawler.lookup import broker, lookups
+from crawler.lookup.commands import LOOKUP, UPDATE, commands_in
+from crawler.lookup.odds import Aim
+from crawler.state.database import Database
+from findwell import FindwellError
+from webapp import bodies
+from webapp.access import Access, caller, needs
+from webapp.answers import json_answer
+from webapp.services import services
+
+_MESSAGE_BYTES = 2**16
+_PLAIN_TEXT = "text/plain; charset=utf-8"
+# A message is anyone's bytes, which a browser must neither keep nor run.
+_INERT = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "sandbox",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Asked(msgspec.Struct):
+    query: str
+
+
+def check_caller() -> None:
+    """Lookups and the board are the default tenant's, and not for a key that is fenced off."""
+    who = caller()
+    is_fenced = who.has_key and (who.scope.filter or not who.scope.allows(FINDS))
+    if who.scope.tenant != DEFAULT_TENANT or is_fenced:
+        message = f"Lookups take a key of the default tenant that may search all of {FINDS}."
+        raise FindwellError("forbidden", message, status=403)
+
+
+@contextmanager
+def lookup_state() -> Iterator[Database]:
+    """What has been acknowledged survives a power cut."""
+    with Database(services().settings) as database:
+        database.run("PRAGMA synchronous = FULL")
+        yield database
+
+
+def start(database: Database) -> Response:
+    with database.transaction():
+        lookups.start(database, services().settings.lookup, bodies.query(Asked).query)
+    return Response("Started", content_type=_PLAIN_TEXT)
+
+
+def halt(database: Database) -> Response:
+    with database.transaction():
+        lookups.halt(database, bodies.query(Asked).query)
+    return Response("Halted", content_type=_PLAIN_TEXT)
+
+
+def search(database: Database) -> Response:
+    return json_answer(lookups.public_finds(database, bodies.query(Asked).query))
+
+
+def status(database: Database) -> Response:
+    query = bodies.query(Asked).query
+    if not (lookup := lookups.unposted(database, query)):
+        raise FindwellError("unknown_lookup", f"{shown(query)} was not started.", "query", 404)
+    return json_answer(lookups.Status(lookup.state, lookup.pages, lookup.ending))
+
+
+def add_message(database: Database) -> Response:
+    body = request.environ["wsgi.input"].read(_MESSAGE_BYTES + 1)
+    if len(body) > _MESSAGE_BYTES:
+        message = f"A message may hold {_MESSAGE_BYTES:,} bytes."
+        raise FindwellError("request_too_large", message, status=413)
+    if not body:
+        raise FindwellError("bad_value", "The message is empty. Send it as the request's body.")
+    commands = commands_in(body.decode(errors="replace"))
+    for verb, query in commands:
+        if verb == UPDATE:
+            message = "Only a post's lookup can be updated. Send a halt: and a lookup: line."
+            raise FindwellError("bad_value", message)
+        if verb == LOOKUP:
+            Aim(query)  # a crawler could not tell the sender what is wrong with it
+    id = broker.add(
+        database, request.content_type or _PLAIN_TEXT, body, is_for_crawlers=bool(commands)
+    )
+    return json_answer({"id": id})
+
+
+def take_message(database: Database) -> Response:
+    if request.method == "HEAD":  # it would use up a message without showing it
+        raise MethodNotAllowed(["GET"])
+    with database.transaction():
+        seconds = services().settings.crawl.lease_seconds
+        message = broker.take(database, "http", seconds, is_crawler=False)
+    if not message:
+        return Response(status=204, headers=_INERT)
+    return Response(message.body, headers=_INERT, content_type=message.content_type)
+
+
+def _answer(view: Callable[[Database], Response], level: Access) -> Response:
+    if level > Access.OPEN:
+        check_caller()
+    with lookup_state() as database:
+        return view(database)
+
+
+def blueprint_for(settings: LookupSettings) -> Blueprint:
+    """Made for each application, since the setting `open` decides what its routes need."""
+    steering, reading = (Access.OPEN,) * 2 if settings.open else (Access.WRITE, Access.SEARCH)
+    blueprint = Blueprint("lookup", __name__)
+    for method, path, view, level in [
+        ("PATCH", "/start", start, steering),
+        ("PATCH", "/halt", halt, steering),
+        ("GET", "/search", search, reading),
+        ("GET", "/status", status, reading),
+        ("POST", "/messages", add_message, Access.WRITE),
+        ("GET", "/message", take_message, Access.WRITE),
+    ]:
+        guarded = needs(level)(partial(_answer, view, level))
+        blueprint.add_url_rule(path, view.__name__, guarded, methods=[method])
+    return blueprint
