@@ -118,7 +118,9 @@ class CrawlJob:
     def _watch(self, database: Database, display: ProgressDisplay, stop: threading.Event) -> None:
         if self._log.exists() and self._log.stat().st_size > _LOG_BYTES:
             self._log.replace(self._log.with_suffix(".log.1"))
-        self._write_log(f"Crawling {len(self._run_ids)} of the seeds.")
+        for run in unfinished_runs(database, self._run_ids):
+            url = database.value("SELECT url FROM seeds WHERE id = ?", run.seed_id)
+            self._write_log(f"Crawling {url}")
         pace = steering.PaceRecorder(database)
         if folders := folder_runs(database, self._run_ids):
             self._start_spider("files", folders)

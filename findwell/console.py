@@ -106,7 +106,7 @@ class HostChange(Request, kw_only=True):
     proxy: str | None = None
     ca_file: str | None = None
     verify_certificate: bool | None = None
-    delay: float | None = None
+    delay: float | Literal[""] | None = None
     obey_robots: bool | None = None
 
 

@@ -16,6 +16,7 @@ from webapp.services import services
 
 blueprint = Blueprint("embed", __name__)
 _PAGE_LENGTH = 10
+_BODY_BYTES = 1 << 17
 
 
 class BoxSearch(msgspec.Struct, rename="pascal", forbid_unknown_fields=True):
@@ -50,7 +51,8 @@ def search() -> Response:
         answer = refusal(FindwellError("too_many_requests", message, status=429))
         answer.headers["Retry-After"] = str(seconds)
         return answer
-    box = bodies.shaped(bodies.json_body(), BoxSearch)
+    request.max_content_length = _BODY_BYTES  # it is read before any key is
+    box = bodies.shaped(bodies.parse(request.get_data(), services().settings.limits), BoxSearch)
     who = _visitor(box.key)
     asked = SearchRequest(phrase=box.phrase, filter=box.filter, offset=box.offset)
     asked.limit, asked.select = _PAGE_LENGTH, results.page_fields(who.scope) or None

@@ -16,6 +16,7 @@ _PART_CHARACTERS = 100_000
 _MOST_WORDS = 30
 _MOST_MARKS = 2000
 _BETWEEN_VALUES = "\n\n"
+_PARAGRAPH_END = re.compile(r"(?<=[.!?。])\n(?!\n)")
 # A mark may sit next to a character of a script that has no spaces.
 _LETTER = r"[^\W_\u2e80-\U0010ffff\u0e00-\u0eff]"
 
@@ -67,6 +68,7 @@ def _cut(text: str, part: int) -> int:
 
 
 def _marked(text: str, words: list[str]) -> list[Piece]:
+    text = _PARAGRAPH_END.sub("\n\n", text)
     longest_first = sorted(filter(None, words), key=len, reverse=True)
     pattern = "|".join(re.escape(word[:200]) for word in longest_first) or "(?!)"
     found = re.finditer(f"(?<!{_LETTER})(?:{pattern})(?!{_LETTER})", text, re.IGNORECASE)

@@ -76,9 +76,7 @@ def test_pausing_resuming_clearing_and_stopping(client):
     links = [f"/p/{number}" for number in range(2000)]
     with Website({"/": page("home", *links), "/p/*": numbered}) as site:
         client.save_seed(Seed(url=site.url, delay=0.2))
-        wait_until(
-            lambda: any(client.crawl_status().pages_per_second[-1:]) and site.requests("/p/")
-        )
+        wait_until(lambda: (now := client.crawl_status()).indexed > 2 and now.pages_per_second[-1])
         assert client.steer_crawl("pause").state == "paused"
         wait_until(lambda: time.monotonic() - site.visits[-1].at > 2)
         assert client.crawl_status().waiting > 1000

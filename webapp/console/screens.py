@@ -245,12 +245,14 @@ def _host(name: str | None) -> HostInfo | None:
 
 @action("/host", host)
 def save_host() -> Response:
-    """A blank secret stays as it is. A user or certificate file that was erased is removed."""
+    """A blank secret stays as it is. Anything else that was erased is removed."""
     name, plain = request.form.get("Host", ""), {}
     before = _host(name)
     for key, shown in (("User", before and before.user), ("CaFile", before and before.ca_file)):
         typed = request.form.get(key, "").strip()
         plain[key] = None if typed == (shown or "") else typed
+    if not request.form.get("Delay"):
+        plain["Delay"] = ""
     tuning.change_host(name, read_form(HostChange, **plain))
     return _onward(settings, "saved")
 

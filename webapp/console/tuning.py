@@ -89,6 +89,8 @@ def change_host(given: str, change: HostChange) -> HostInfo:
         raise FindwellError("bad_name", message)
     if change.user == "" and not change.password:
         values |= {"password": "", "login": "auto"}
+    if change.delay == "":
+        values["delay"] = None
     with _changing() as edits:
         edits.hosts[name] = edits.hosts.get(name, {}) | values
     return next(host for host in hosts() if host.host == name)

@@ -27,13 +27,16 @@ function update(shown, fresh) {
   [...fresh.childNodes].forEach((child, number) => update(shown.childNodes[number], child));
 }
 
-function keepFresh() {
+// The counts of a large crawl take a while, and are then fetched less often.
+function keepFresh(lastTookMs = 0) {
   const { address, seconds } = document.getElementById("refresh").dataset;
-  setTimeout(async () => {
+  const again = async () => {
+    const started = performance.now();
     // A server that is away may be back by the next time.
     if (!document.hidden) await refresh(address).catch(() => {});
-    keepFresh();
-  }, seconds * 1000);
+    keepFresh(performance.now() - started);
+  };
+  setTimeout(again, Math.max(seconds * 1000, lastTookMs * 3));
 }
 
 if (document.getElementById("refresh")) keepFresh();
