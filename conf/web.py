@@ -23,6 +23,8 @@ class WebSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
         self.path_prefix = f"/{self.path_prefix.strip('/')}".rstrip("/")
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)*", self.path_prefix, re.ASCII):
             raise ValueError('path_prefix must be a plain path such as "/find"')
+        if self.path_prefix == "/api":  # commands send their paths without the prefix
+            raise ValueError('path_prefix cannot be "/api"')
         self.embed_origins = [_origin(given) for given in self.embed_origins]
 
 

@@ -121,7 +121,7 @@ class CrawlJob:
         for run in unfinished_runs(database, self._run_ids):
             url = database.value("SELECT url FROM seeds WHERE id = ?", run.seed_id)
             self._write_log(f"Crawling {url}")
-        pace = steering.PaceRecorder(database)
+        pace = steering.PaceRecorder(database, self._run_ids)
         if folders := folder_runs(database, self._run_ids):
             self._start_spider("files", folders)
         if sites := [id for id in self._run_ids if id not in folders]:

@@ -70,7 +70,8 @@ class Keyring:
         id = secrets.token_hex(4)
         key = f"fw_{id}_{secrets.token_hex(24)}"
         now = datetime.now(UTC).replace(microsecond=0)
-        fields = msgspec.structs.asdict(wanted) | {"id": id, "tenant": tenant, "created": now}
+        fields = msgspec.structs.asdict(wanted)
+        fields.update(id=id, tenant=tenant, created=now)
         with self._change() as connection:
             self.check_tenant(tenant)
             row = (id, _hashed(key), msgspec.json.encode(KeyInfo(**fields)))

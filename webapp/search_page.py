@@ -42,10 +42,10 @@ class Query:
     def parameters(self) -> dict[str, str]:
         return {_FACETS[field][0]: value for field, value in self.filter.items()}
 
-    def address(self, **changes: Any) -> str:
+    def address(self, page: int = 1, **changes: Any) -> str:
         """Any change leads back to the first page."""
-        new = replace(self, **{"page": 1} | changes)
-        number = new.page if new.page > 1 else None
+        new = replace(self, **changes)
+        number = page if page > 1 else None
         return link("page.home", q=new.phrase, **new.parameters, page=number)
 
 

@@ -95,13 +95,14 @@ def retry(database: Database, seeds: Seeds, reason: str) -> int:
 
 
 class PaceRecorder:
-    """Notes each second how fast all crawls together are going.
+    """Notes each second how fast these runs are going.
 
     That is a mean over a few seconds, since spiders report their work in batches.
     """
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, run_ids: Sequence[int]) -> None:
         self._database = database
+        self._run_ids = run_ids
         self._samples = deque([(time.time(), self._count())], maxlen=_MEAN_SECONDS)
         self._write(0)
 
@@ -109,10 +110,12 @@ class PaceRecorder:
         if (now := time.time()) - self._samples[-1][0] >= 1:
             (then, before), visited = self._samples[0], self._count()
             self._samples.append((now, visited))
-            self._write((visited - before) / (now - then))
+            self._write(max(0, visited - before) / (now - then))
 
     def _count(self) -> int:
-        return int(self._database.value("SELECT SUM(visited) FROM runs") or 0)
+        """Verdicts, since a run's own count waits for the server to take each batch."""
+        query = f"SELECT COUNT(*) FROM urls WHERE judged_run IN {marks(self._run_ids)}"
+        return int(self._database.value(query, *self._run_ids))
 
     def _write(self, pages: float) -> None:
         with self._database.transaction():
