@@ -55,7 +55,7 @@ def result(hit: Hit) -> Result:
     address = readable(url if isinstance(url, str) else hit.id)
     passage = pieces(hit.body, hit.body_positions)
     if len(hit.body) > _CUT_PAST and hit.body[-1] not in ".!?。！？":
-        passage.append((" …", False))
+        passage.append(("\N{NO-BREAK SPACE}…", False))
     return Result(
         title=pieces(hit.title, hit.title_positions) if hit.title.strip() else [(hit.id, False)],
         passage=[("… ", False), *passage] if hit.body_offset else passage,
