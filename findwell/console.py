@@ -16,7 +16,7 @@ Shares = dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e9)]]
 class Seed(Request, kw_only=True):
     """A URL, folder or share to crawl. The options are those of `[crawl.seeds]` in the settings."""
 
-    url: Annotated[str, msgspec.Meta(max_length=4096, pattern="^[^\\x00]*$")]
+    url: Annotated[str, msgspec.Meta(max_length=4096)]
     domains: list[str] = []
     include: list[str] = []
     exclude: list[str] = []

@@ -153,6 +153,7 @@ def test_a_seed_writes_to_its_tenant_and_downloads_follow_the_key(own_server, cl
     ("seed", "cause"),
     [
         (Seed(url="not a seed"), "is not a seed"),
+        (Seed(url="file:///%00"), "neither a URL nor a folder"),
         (Seed(url="/no/such/folder"), "is not a folder"),
         (Seed(url="http://127.0.0.1:9/", depth=-1), "depth"),
         (Seed(url="http://127.0.0.1:9/", exclude=["^/a"]), "no regular expression"),

@@ -3,6 +3,7 @@
 import os
 import re
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
@@ -50,7 +51,7 @@ def is_seed(given: str) -> bool:
 
 
 def _spelt(given: str) -> str:
-    if "\0" in given:
+    if "\0" in unquote(given):
         raise FindwellError("bad_value", f"{shown(given)} is neither a URL nor a folder.")
     return seed_url(given, services().settings)
 
