@@ -15,6 +15,7 @@ UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
 )
+# Tokenizer.java takes a short cut for plain ASCII words, and must agree with this pattern.
 _LETTER = rf"[a-zA-Z0-9[[^\x00-\x7f]&&[\p{{L}}\p{{M}}\p{{N}}\xad]&&[^{UNSPACED}]]]"
 _VERSION_TAIL = rf"(?:(?<=\d)\.\d{_LETTER}{{0,63}}+){{0,8}}+"
 _LANGUAGE_SIGN = rf"(?:\+\+|#(?<=(?<!{_LETTER})\p{{L}}#))(?!{_LETTER})"  # C++, C#

@@ -34,8 +34,8 @@ class _Machine:
 
     running: "_Machine"
 
-    def __init__(self, heap_mb: int) -> None:
-        self.vm = lucene.initVM(vmargs=[f"-Xmx{heap_mb}m", *_OPTIONS])
+    def __init__(self, options: list[str]) -> None:
+        self.vm = lucene.initVM(vmargs=options)
         self.classes = importlib.import_module("org.findwell")
         self.bytes = lucene.JArray("byte")
         self.analysis = self.classes.Analysis(self.bytes(_encode(recipe())))
@@ -57,10 +57,12 @@ class _Attachment:
             self._vm.detachCurrentThread()
 
 
-def start(heap_mb: int) -> None:
+def start(heap_mb: int, *, short_lived: bool) -> None:
     """Start the JVM unless it runs. It does not survive a fork."""
     if not hasattr(_Machine, "running"):
-        _Machine.running = _Machine(heap_mb)
+        # The optimising compiler takes more processor time than a short run wins back.
+        compiler = ["-XX:TieredStopAtLevel=1"] if short_lived else []
+        _Machine.running = _Machine([f"-Xmx{heap_mb}m", *_OPTIONS, *compiler])
 
 
 def _attachment() -> _Attachment:
@@ -95,7 +97,7 @@ class Snapshot:
     def identities(self, after: str, count: int) -> list[tuple[str, int]]:
         """The next ids and their versions, in order of id."""
         found = _call(self._java.identities, count, json=after)
-        return msgspec.json.decode(found, type=list[tuple[str, int]])
+        return msgspec.json.decode(found.bytes_, type=list[tuple[str, int]])
 
 
 class Index:
@@ -103,10 +105,13 @@ class Index:
 
     def __init__(self, folder: Path | None) -> None:
         machine = _Machine.running
-        self._java = _call(machine.classes.Index, machine.analysis, str(folder or ""))
+        self._java = _call(machine.classes.Index, machine.analysis, json=str(folder or ""))
 
     def apply(self, changes: Sequence[msgspec.Struct]) -> None:
         _call(self._java.apply, json=changes)
+
+    def compact(self) -> None:
+        _call(self._java.compact)
 
     def snapshot(self, sequence: int) -> Snapshot:
         return Snapshot(_call(self._java.snapshot), sequence)
@@ -124,13 +129,12 @@ class Index:
         _call(self._java.close)
 
 
-def find(snapshots: Sequence[Snapshot], plan: msgspec.Struct) -> str:
+def find(snapshots: Sequence[Snapshot], plan: msgspec.Struct) -> bytes:
     """A search's first call."""
-    found: str = _call(_attachment().searcher.find, [each._java for each in snapshots], json=plan)
-    return found
+    found = _call(_attachment().searcher.find, [each._java for each in snapshots], json=plan)
+    return bytes(found.bytes_)
 
 
-def passages(request: msgspec.Struct) -> str:
+def passages(request: msgspec.Struct) -> bytes:
     """The second call of this thread's last search, whose snapshots must still be in use."""
-    found: str = _call(_attachment().searcher.passages, json=request)
-    return found
+    return bytes(_call(_attachment().searcher.passages, json=request).bytes_)

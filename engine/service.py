@@ -46,7 +46,14 @@ _REPORTED_IDS = 100
 class Engine:
     """Owns the records and indexes in `settings.data`. Hold the folder's lock while it is open."""
 
-    def __init__(self, settings: Settings, link: Linker, on_damage: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        link: Linker,
+        on_damage: Callable[[str], None],
+        *,
+        short_lived: bool = False,
+    ) -> None:
         """`on_damage` is told if the records turn out to be damaged, and should end the process."""
         self._settings = settings
         self._searcher = Searcher(settings, link)
@@ -55,7 +62,7 @@ class Engine:
         self._changing = threading.Lock()
         # By tenant. The inner dicts are replaced, never changed, so reading needs no lock.
         self._tables: dict[str, dict[str, LiveTable]] = {}
-        jvm.start(settings.java_heap_mb)
+        jvm.start(settings.java_heap_mb, short_lived=short_lived)
         for entry in catalog.entries(self._database):
             self._open(entry)
         in_use = {table.entry.key for table in self._all_tables()}
@@ -63,7 +70,7 @@ class Engine:
             if folder.name not in in_use:  # its table was being dropped when the server died
                 shutil.rmtree(folder, ignore_errors=True)
         self._chores = [
-            Chore(LiveTable.keep_fresh, self._all_tables, 0.3),
+            Chore(LiveTable.keep_fresh, self._all_tables, 0.5),
             Chore(LiveTable.keep_up, self._all_tables, 0.5),
         ]
         if semantic := self._searcher.semantic:

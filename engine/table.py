@@ -107,11 +107,11 @@ class LiveTable:
                     done.batch |= entry.saved()
                 self._store(done.batch)
                 self.entry, self.schema, self.records.state = entry, done.schema, done.state
-                self._written_at = time.monotonic()
                 try:
                     self._index.apply(done.changes, done.state.sequence)
                 except jvm.LuceneError as error:
                     raise self._index_failed(error) from error
+                self._written_at = time.monotonic()
         return done.outcomes
 
     def _store(self, batch: Batch) -> None:
@@ -207,13 +207,13 @@ class LiveTable:
         if self._failed_at is None:
             try:
                 self._index.refresh(self._promised)
-                if self._is_quiet() and not self._index.is_current():
-                    self._index.refresh()
+                if self._is_quiet():
+                    self._index.show_merges()
             except jvm.LuceneError as error:
                 self._index_failed(error)
 
     def _is_quiet(self) -> bool:
-        return time.monotonic() - self._written_at > _QUIET_SECONDS
+        return not self._writing.locked() and time.monotonic() - self._written_at > _QUIET_SECONDS
 
     def keep_up(self) -> None:
         """Recover, rebuild, commit and trim, as each falls due."""
@@ -231,10 +231,11 @@ class LiveTable:
             if overdue or self._is_quiet():
                 self._index.commit()
                 self._committed_at = time.monotonic()
-            if self._is_quiet():
-                self.records.database.flush()
             in_use = [*self._index.snapshots_in_use(), *self._former_snapshots]
             self.records.trim(min(self._index.committed, *(it.sequence for it in in_use)))
+            if self._is_quiet():
+                self.records.database.flush()
+                self._index.compact_if_worthwhile()
         except jvm.LuceneError as error:
             self._index_failed(error)
         finally:

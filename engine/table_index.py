@@ -21,6 +21,8 @@ from engine.storage.records import TableRecords
 
 _RECORDS_PER_READ = 200
 _PIECES_PER_CALL = 2000
+_FEWEST_TO_COMPACT = 500
+_MOST_BYTES_TO_COMPACT = 2 * 2**30
 log = logging.getLogger("findwell")
 
 
@@ -43,9 +45,10 @@ class TableIndex:
         note = self._lucene.note()
         self._committed = msgspec.json.decode(note, type=Note) if note else None
         self.layout = self._committed.layout if self._committed else 0
-        self.applied = self.committed
+        self.applied = self._compacted = self.committed
         self._refreshing = threading.Lock()
         self._snapshots: weakref.WeakSet[jvm.Snapshot] = weakref.WeakSet()
+        self._has_merged = False
         self._closed = False
 
     @classmethod
@@ -136,9 +139,13 @@ class TableIndex:
                 self.snapshot: jvm.Snapshot = self._lucene.snapshot(self.applied)
                 self._snapshots.add(self.snapshot)
 
-    def is_current(self) -> bool:
+    def show_merges(self) -> None:
+        """The merged segments' files go once neither a snapshot nor a commit names them."""
         with self._refreshing:
-            return self._closed or self._lucene.is_current(self.snapshot)
+            is_current = self._closed or self._lucene.is_current(self.snapshot)
+        if not is_current:
+            self.refresh()
+            self._has_merged = True
 
     def snapshots_in_use(self) -> Iterable[jvm.Snapshot]:
         with self._refreshing:
@@ -146,9 +153,22 @@ class TableIndex:
 
     def commit(self) -> None:
         note = Note(INDEX_FORMAT, self.layout, self.applied)
-        if note != self._committed and not self._closed:
+        if (note != self._committed or self._has_merged) and not self._closed:
+            self._has_merged = False
             self._lucene.commit(msgspec.json.encode(note).decode())
             self._committed = note
+
+    def compact_if_worthwhile(self) -> None:
+        """A search looks each word up in each segment, so one segment is fastest.
+
+        Waiting until much of the table has changed keeps the merging in proportion to the writing.
+        """
+        changed = self.applied - self._compacted
+        if changed >= max(_FEWEST_TO_COMPACT, self._records.state.count // 3):
+            self._compacted = self.applied
+            if _MOST_BYTES_TO_COMPACT > (size := folder_bytes(self.folder)):
+                self._records.database.check_room(size // 2)
+                self._lucene.compact()
 
     def remove_other_generations(self) -> None:
         for folder in _generations(self.folder.parent):

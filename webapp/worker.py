@@ -31,7 +31,7 @@ def load(settings: Settings, address: Address) -> Application:
         from webapp.services import Services
 
         key = settings.admin_key or folder.admin_key()
-        services = Services(settings, Engine(settings, page_link, _stop), key)
+        services = Services(settings, Engine(settings, page_link, _stop, short_lived=address.private), key)
     except (SettingsError, FindwellError, ImportError) as error:
         _stop(str(error))
     app = create_app(services)

@@ -38,7 +38,11 @@ class Memory:
 
 
 def folder_bytes(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.glob("*"))
+    size = 0
+    for file in folder.glob("*"):
+        with suppress(FileNotFoundError):  # merged away meanwhile
+            size += file.stat().st_size
+    return size
 
 
 class Database:

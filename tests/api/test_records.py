@@ -16,11 +16,23 @@ def test_a_record_comes_back_as_written(api):
 
 
 @pytest.mark.parametrize(
-    "id", ["https://a.example/x?y=1#z", "/", "//a//", "..", "a\nb", "%2F", "\0", "語" * 2048]
+    "id",
+    [
+        "https://a.example/x?y=1#z",
+        "/",
+        "//a//",
+        "..",
+        "a\nb",
+        "%2F",
+        "\0",
+        "😀\U00100000",
+        "語" * 2048,
+    ],
 )
 def test_any_text_is_an_id(server, id):
     server.client.put("T", id, {"Text": "fox"})
     assert server.client.get("T", id)["Id"] == server.client.search("fox").hits[0].id == id
+    assert server.client.check().differences == []
     server.client.delete("T", id)
     assert server.client.table("T").count == 0
 

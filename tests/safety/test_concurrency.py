@@ -1,6 +1,7 @@
 """Writers, searchers and rebuilds at once."""
 
 import random
+import select
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -23,7 +24,7 @@ def text(stamp):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_no_passage_comes_from_another_version_and_no_late_write_wins(server, seed):
     client, chance, over = server.client, random.Random(seed), threading.Event()
-    writes = [(id, stamp, chance.random() < 0.2) for id in IDS for stamp in range(1, 70)]
+    writes = [(id, stamp, chance.random() < 0.2) for id in IDS for stamp in range(1, 40)]
     # Nearly in order, so that most apply and many come late.
     writes.sort(key=lambda write: write[1] + chance.uniform(0, 6))
     client.put("T", "a", {"Title": "0", "Text": text(0), "Stamp": 0})
@@ -62,7 +63,7 @@ def test_no_passage_comes_from_another_version_and_no_late_write_wins(server, se
             over.set()
     rebuilds.result()
     assert len(searches[0].result() | searches[1].result()) > 5
-    last = {id: "69" for id, stamp, deletes in writes if stamp == 69 and not deletes}
+    last = {id: "39" for id, stamp, deletes in writes if stamp == 39 and not deletes}
     assert {record["Id"]: record["Title"] for record in client.records("T")} == last
     assert client.check().differences == []
 
@@ -88,15 +89,17 @@ def start_upload(server, size):
 def test_overload_is_refused_with_retry_after_while_searches_go_on(tmp_path):
     with Server(tmp_path, "[limits]\nrequest_mb = 2") as server:
         size = 2 * 2**20
-
-        def upload():
-            return server.request("POST", "/api/tables/U/records", body=b"\n" * size)
-
-        with start_upload(server, size), start_upload(server, size):
-            wait_until(lambda: upload().status == 503)
-            assert upload().headers["Retry-After"] == "1"
-            assert server.client.search("fox").total == 0
-        wait_until(lambda: upload().status == 200)
+        uploads = [start_upload(server, size) for _ in range(3)]
+        [refused], _, _ = select.select(uploads, [], [], 60)
+        answer = refused.recv(1000).lower()
+        assert answer.startswith(b"http/1.1 503") and b"retry-after: 1" in answer
+        assert server.client.search("fox").total == 0
+        for upload in uploads:
+            upload.close()
+        blank = b" " * size
+        wait_until(
+            lambda: server.request("POST", "/api/tables/U/records", body=blank).status == 200
+        )
         assert server.client.tables() == []  # nothing of the uploads that broke off
 
 

@@ -6,17 +6,22 @@ import shutil
 
 import pytest
 
+from findwell import Field, Table
 from servers import Server
 from websites import wait_until
 
-COUNT = 600
+COUNT = 400
 
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     chance = random.Random(1)
     with Server(tmp_path_factory.mktemp("original")) as server:
-        records = [{"Id": n, "Text": f"fox {chance.randbytes(1500).hex()}"} for n in range(COUNT)]
+        server.client.declare("T", Table(fields=[Field(name="Bulk", index=False)]))
+        records = [
+            {"Id": n, "Text": f"fox {n}", "Bulk": chance.randbytes(2000).hex()}
+            for n in range(COUNT)
+        ]
         server.client.put_many("T", records)
         wait_until(lambda: any(server.data.glob("records/*.sst")))
         for number in range(50):

@@ -94,6 +94,7 @@ def is_unicode(text):
 @fuzzed
 @given(texts, st.booleans(), st.sampled_from(["any", "all"]))
 def test_no_phrase_is_an_error(send, phrase, literal, match):
+    phrase = json.loads(json.dumps(phrase))  # two halves in a row are one character
     body = {"Phrase": phrase, "Literal": literal, "Match": match, "Explain": True, "Html": True}
     assert send("POST", "/api/search", body)[0] == (200 if is_unicode(phrase) else 400)
     assert send("GET", f"/api/suggest?q={quote(phrase, errors='surrogatepass')}")[0] == 200

@@ -13,13 +13,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.CharArraySet;
 import org.apache.lucene.analysis.TokenStream;
 import org.apache.lucene.analysis.WordlistLoader;
 import org.apache.lucene.analysis.custom.CustomAnalyzer;
 import org.apache.lucene.analysis.tokenattributes.CharTermAttribute;
-import org.apache.lucene.analysis.tokenattributes.OffsetAttribute;
 
 /**
  * Runs the stock components that engine/analysis.py names. Text is cut into tokens once for both
@@ -45,39 +46,35 @@ public final class Analysis {
   private record Stemming(Analyzer stemmer, Set<String> stopWords, Map<String, Word> words) {}
 
   private final Recipe recipe;
-  private final Analyzer tokenizer;
+  private final Pattern token;
   private final Analyzer filters;
   private final Map<String, Stemming> languages = new ConcurrentHashMap<>();
+  private final AtomicInteger learnt = new AtomicInteger();
 
   public Analysis(byte[] json) throws IOException {
     recipe = Json.read(json, Recipe.class);
-    Component cut = recipe.tokenizer();
-    tokenizer =
-        CustomAnalyzer.builder().withTokenizer(cut.name(), new HashMap<>(cut.options())).build();
+    token = Pattern.compile(recipe.tokenizer().options().get("pattern"));
     filters = forOneToken(recipe.filters());
   }
 
   void analyse(String text, String language, Sink sink) throws IOException {
     Stemming stemming = languages.computeIfAbsent(language, this::load);
-    try (TokenStream tokens = tokenizer.tokenStream("", text)) {
-      OffsetAttribute offsets = tokens.addAttribute(OffsetAttribute.class);
-      tokens.reset();
-      int units = 0;
-      int codePoints = 0;
-      while (tokens.incrementToken()) {
-        int start = codePoints + text.codePointCount(units, offsets.startOffset());
-        units = offsets.endOffset();
-        codePoints = start + text.codePointCount(offsets.startOffset(), units);
-        String token = text.substring(offsets.startOffset(), units);
-        Word word = stemming.words().get(token);
-        if (word == null) {
-          word = learn(token, language, stemming);
-        }
-        if (word.title().length > 0) {
-          sink.accept(word, start, codePoints);
-        }
+    Tokenizer tokens = new Tokenizer(token, text);
+    boolean hasPairs = text.codePointCount(0, text.length()) < text.length();
+    int units = 0;
+    int end = 0;
+    while (tokens.next()) {
+      int start = hasPairs ? end + text.codePointCount(units, tokens.start) : tokens.start;
+      units = tokens.end;
+      end = hasPairs ? start + text.codePointCount(tokens.start, units) : units;
+      String found = text.substring(tokens.start, units);
+      Word word = stemming.words().get(found);
+      if (word == null) {
+        word = learn(found, language, stemming);
       }
-      tokens.end();
+      if (word.title().length > 0) {
+        sink.accept(word, start, end);
+      }
     }
   }
 
@@ -88,7 +85,7 @@ public final class Analysis {
   }
 
   private Word learn(String token, String language, Stemming stemming) throws IOException {
-    Set<String> title = terms(filters, token);
+    Set<String> title = isFolded(token) ? Set.of(token) : terms(filters, token);
     Set<String> standard = new LinkedHashSet<>();
     for (String term : title) {
       if (!stemming.stopWords().contains(term)) {
@@ -98,12 +95,16 @@ public final class Analysis {
     }
     boolean stop = !title.isEmpty() && stemming.stopWords().contains(title.iterator().next());
     Word word = new Word(encode(title), encode(standard), stop);
-    if (languages.values().stream().mapToInt(known -> known.words().size()).sum()
-        > REMEMBERED_WORDS) {
+    if (learnt.incrementAndGet() % REMEMBERED_WORDS == 0) {
       languages.values().forEach(known -> known.words().clear());
     }
     stemming.words().put(token, word);
     return word;
+  }
+
+  /** No filter changes a word of plain small letters. */
+  private static boolean isFolded(String token) {
+    return token.chars().allMatch(letter -> letter >= 'a' && letter <= 'z');
   }
 
   private Stemming load(String code) {

@@ -11,7 +11,6 @@ import org.apache.lucene.index.FieldInvertState;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
 import org.apache.lucene.index.Term;
-import org.apache.lucene.index.TieredMergePolicy;
 import org.apache.lucene.search.similarities.BM25Similarity;
 import org.apache.lucene.store.ByteBuffersDirectory;
 import org.apache.lucene.store.Directory;
@@ -30,20 +29,17 @@ public final class Index {
   private final IndexWriter writer;
 
   /** An empty path gives an index in memory. The data folder's lock stands in for Lucene's. */
-  public Index(Analysis analysis, String path) throws IOException {
+  public Index(Analysis analysis, byte[] json) throws IOException {
+    String path = Json.read(json, String.class);
     this.analysis = analysis;
     directory =
         path.isEmpty()
             ? new ByteBuffersDirectory()
             : new NRTCachingDirectory(
                 FSDirectory.open(Path.of(path), NoLockFactory.INSTANCE), 1, 4);
-    // Every search looks each word up in each segment, so few segments beat cheap merges.
-    TieredMergePolicy merges = new TieredMergePolicy();
-    merges.setSegmentsPerTier(4).setFloorSegmentMB(8);
     IndexWriterConfig config =
         new IndexWriterConfig(null)
             .setSimilarity(new ExactLengths())
-            .setMergePolicy(merges)
             .setMaxFullFlushMergeWaitMillis(0)
             .setRAMBufferSizeMB(64)
             .setCommitOnClose(false);
@@ -73,6 +69,11 @@ public final class Index {
     } catch (IOException error) {
       throw new UncheckedIOException(error);
     }
+  }
+
+  /** Starts merging all segments into one. */
+  public void compact() throws IOException {
+    writer.forceMerge(1, false);
   }
 
   public Snapshot snapshot() throws IOException {

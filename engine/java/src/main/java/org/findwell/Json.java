@@ -15,9 +15,10 @@ final class Json {
     return GSON.fromJson(new String(json, UTF_8), type);
   }
 
-  static String write(Object value) {
+  /** As bytes, since JCC fails to convert some strings with characters past U+FFFF. */
+  static byte[] write(Object value) {
     StringBuilder json = new StringBuilder();
     GSON.toJson(value, json);
-    return json.toString();
+    return json.toString().getBytes(UTF_8);
   }
 }

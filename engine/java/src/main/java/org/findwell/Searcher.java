@@ -31,7 +31,7 @@ public final class Searcher {
   }
 
   /** `snapshots` has one for each of the plan's sources. */
-  public String find(Snapshot[] snapshots, byte[] json) throws IOException {
+  public byte[] find(Snapshot[] snapshots, byte[] json) throws IOException {
     Plan plan = Json.read(json, Plan.class);
     matching = new Matching(plan, snapshots, analysis);
     matches = new Ordering(matching).first();
@@ -64,7 +64,7 @@ public final class Searcher {
   }
 
   /** Locates passages in matches of the last search. */
-  public String passages(byte[] json) throws IOException {
+  public byte[] passages(byte[] json) throws IOException {
     Passages passages = new Passages(matching.terms, Json.read(json, Passages.Request.class));
     return Json.write(passages.find(matching.segments, matches));
   }

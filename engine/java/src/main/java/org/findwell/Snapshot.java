@@ -54,7 +54,7 @@ public final class Snapshot {
   }
 
   /** The next ids in order, each with the version of every document that has it. */
-  public String identities(int count, byte[] after) throws IOException {
+  public byte[] identities(int count, byte[] after) throws IOException {
     List<List<Object>> found = new ArrayList<>();
     Terms terms = MultiTerms.getTerms(reader, Layout.ID);
     TermsEnum ids = terms == null ? TermsEnum.EMPTY : terms.iterator();
