@@ -47,6 +47,8 @@ def spider_command(
 
 def spawn_spider(settings: Settings, name: str, options: dict[str, str]) -> subprocess.Popen[bytes]:
     command, environment = spider_command(settings, name, options)
+    if name == "files":
+        command = [sys.executable, "-m", "crawler.files", *options["runs"].split(",")]
     with (settings.data / LOG_NAME).open("ab") as log:
         return subprocess.Popen(
             command,

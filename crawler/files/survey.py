@@ -21,10 +21,20 @@ from crawler.state.seeds import Seeds
 _AT_ONCE = 1000
 
 
+class _Known(NamedTuple):
+    url: str
+    id: int
+    etag: str | None
+    profile: str | None
+    record_id: str
+    record_hash: str | None
+    has_notes: int
+
+
 class _Batch(NamedTuple):
     found: dict[str, Found]
     passed: list[Passed]
-    known: dict[str, Row]
+    known: dict[str, _Known]
     held: Future[dict[str, str]]
     """The server's `ContentHash` of each record that the state believes it has."""
 
@@ -91,7 +101,7 @@ class Survey:
         while some := list(itertools.islice(walked, _AT_ONCE)):
             found = {self._url(each.path): each for each in some if isinstance(each, Found)}
             known = self._rows(list(found))
-            held = ask([row["record_id"] for row in known.values() if row["record_hash"]])
+            held = ask([row.record_id for row in known.values() if row.record_hash])
             yield _Batch(found, [each for each in some if isinstance(each, Passed)], known, held)
 
     def _file(self, batch: _Batch, profile: str) -> None:
@@ -110,24 +120,24 @@ class Survey:
                 return
             yield each
 
-    def _rows(self, wanted: Sequence[str]) -> dict[str, Row]:
-        rows = self._database.rows(
+    def _rows(self, wanted: Sequence[str]) -> dict[str, _Known]:
+        rows = self._database.stream(
             "SELECT url, id, etag, profile, record_id, record_hash, "
-            "EXISTS (SELECT 1 FROM notes WHERE url_id = id) AS has_notes "
+            "EXISTS (SELECT 1 FROM notes WHERE url_id = id) "
             f"FROM urls WHERE url IN {marks(wanted)}",
             *wanted,
         )
-        return {row["url"]: row for row in rows}
+        return {row[0]: _Known._make(row) for row in rows}
 
     def _compare(
-        self, found: dict[str, Found], known: dict[str, Row], held: dict[str, str], profile: str
+        self, found: dict[str, Found], known: dict[str, _Known], held: dict[str, str], profile: str
     ) -> None:
         unchanged = []
         for url, file in found.items():
             row, etag = known.get(url), f"{file.mount}:{file.entry.version}"
-            is_held = row is not None and held.get(row["record_id"], "") == row["record_hash"]
-            if row and is_held and row["etag"] == etag and self._was_read_alike(row, profile):
-                unchanged.append(row["id"])
+            is_held = row is not None and held.get(row.record_id, "") == row.record_hash
+            if row and is_held and row.etag == etag and self._was_read_alike(row, profile):
+                unchanged.append(row.id)
             else:
                 self._queue(url, etag, is_held=is_held)
         self._database.run(
@@ -138,10 +148,10 @@ class Survey:
         visited = "UPDATE runs SET visited = visited + ? WHERE id = ?"
         self._database.run(visited, len(unchanged), self._run.id)
 
-    def _was_read_alike(self, row: Row, profile: str) -> bool:
+    def _was_read_alike(self, row: _Known, profile: str) -> bool:
         """Other limits, passwords or OCR matter only to a file that had a problem."""
-        needed = profile if row["has_notes"] else self._seed.file_profile
-        return bool(row["profile"] and row["profile"].startswith(needed))
+        needed = profile if row.has_notes else self._seed.file_profile
+        return bool(row.profile and row.profile.startswith(needed))
 
     def _queue(self, url: str, etag: str, *, is_held: bool) -> None:
         id = pages.ensure_url(self._database, url, self._seed.id)

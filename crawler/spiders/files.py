@@ -17,19 +17,15 @@ from findwell import Record
 
 class FilesSpider(Spider):
     """Takes `path`, which may be an smb:// URL, and `include`, `exclude`, `depth`, `pages` and
-    `due` as `findwell crawl` does. A supervisor passes the `runs` that it has opened instead.
-
-    Its items are the records that the server took.
+    `due` as `findwell crawl` does. Its items are the records that the server took.
     """
 
     name = "files"
 
-    def __init__(self, path: str = "", runs: str = "", owner: str = "", **flags: str) -> None:
+    def __init__(self, path: str = "", **flags: str) -> None:
         super().__init__()
         self.findwell_settings = edited(load_settings())
-        if runs:
-            self.run_ids = [int(id) for id in runs.split(",")]
-        elif seed := folder_seed(path, Path.cwd()):
+        if seed := folder_seed(path, Path.cwd()):
             self.run_ids = runs_from_text(self.findwell_settings, seed, flags)
         else:
             problem = f"{shown(path)} is not a folder" if path else "Name the folder"

@@ -1,0 +1,26 @@
+"""`python -m crawler.files RUN...` is the `files` spider as a supervisor starts it.
+
+It leaves out Scrapy, which takes a fifth as long to load as 100,000 files take to check.
+"""
+
+import gc
+import os
+import sys
+import threading
+
+from conf.edits import edited
+from conf.settings import load_settings
+from crawler.files.runs import crawl_folders
+
+
+def _end_with_supervisor() -> None:
+    """It holds the other end of the standard input. Ending at any moment loses nothing."""
+    while os.read(0, 1):
+        pass
+    os._exit(1)
+
+
+threading.Thread(target=_end_with_supervisor, daemon=True).start()
+gc.freeze()  # a listing makes so many objects that the collector would keep scanning the modules
+for _ in crawl_folders(edited(load_settings()), [int(id) for id in sys.argv[1:]]):
+    pass
