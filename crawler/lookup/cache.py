@@ -63,7 +63,7 @@ class PageCache:
         """None unless a site crawl's record of the page may stand in for it."""
         if not (page := self._crawled(url)):
             return None
-        query = "SELECT url, anchors FROM links JOIN urls ON id = target WHERE source = ?"
+        query = "SELECT url, links.anchors FROM links JOIN urls ON id = target WHERE source = ?"
         inside = self._database.rows(query, page["id"])
         pairs = [(target, text) for target, texts in inside for text in texts.split("\n")]
         return [Link(target, text, False) for target, text in (*pairs, *json.loads(page["exits"]))]

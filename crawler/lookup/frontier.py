@@ -24,6 +24,7 @@ class Lead(NamedTuple):
     url: str
     odds: float
     anchor: str = ""
+    depth: int = 0
     hops: int = 0
     attempts: int = 0
 
@@ -48,10 +49,10 @@ class Frontier:
         for lead in heapq.nlargest(_LINKS_PER_PAGE, leads, key=lambda lead: lead.odds):
             url = self._normalise(lead.url)
             if lead.odds >= 0 and url and self._is_worth_fetching(url):
-                rows.append((lookup.id, url, urls.host_of(url), lead.odds, lead.anchor, lead.hops))
+                rows.append((lookup.id, urls.host_of(url), *lead._replace(url=url, attempts=0)))
         self._database.run_many(
-            "INSERT INTO lookup_links (lookup_id, url, host, odds, anchor, hops) "
-            "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET odds = excluded.odds, "
+            "INSERT INTO lookup_links (lookup_id, host, url, odds, anchor, depth, hops, attempts) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET odds = excluded.odds, "
             "anchor = excluded.anchor WHERE verdict IS NULL AND excluded.odds > odds",
             rows,
         )
@@ -59,7 +60,7 @@ class Frontier:
     def best_of_each_host(self, lookup: Lookup) -> list[Lead]:
         """Best first."""
         rows = self._database.rows(
-            "SELECT url, MAX(odds) AS best, anchor, hops, attempts FROM lookup_links "
+            "SELECT url, MAX(odds) AS best, anchor, depth, hops, attempts FROM lookup_links "
             "INDEXED BY lookup_links_waiting WHERE lookup_id = ? AND verdict IS NULL "
             "GROUP BY host ORDER BY best DESC",
             lookup.id,

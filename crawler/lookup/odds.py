@@ -16,9 +16,13 @@ _NEGATION = re.compile(r"not\s+")
 _EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
 _TEXT_CHARACTERS = 100_000
 _DESCRIPTION_CHARACTERS = 300
-# A text that says more than the query is still like it: its other pieces count this much.
-_SURPLUS = 0.25
+# A title that says more than the query is still like it: its other pieces count this much.
+_TITLE_SURPLUS = 0.25
 _HOLDER_SHARE = 0.2
+# Where no link resembles the query, a site's lists and its upper pages are the best way on.
+_LIST = re.compile(r"(?:\w+ ){0,2}(?:index|contents|site ?map|directory)|all(?: \w+){1,3}")
+_LIST_ODDS = 0.3
+_NEARNESS_ODDS = 0.15
 _TEXT_SHARE = 0.3
 
 Trigrams = frozenset[str]
@@ -45,7 +49,7 @@ def trigrams(text: str) -> Trigrams:
     return frozenset(piece for word in set(words(text)) for piece in _word_trigrams(word[:50]))
 
 
-def similarity(wanted: Trigrams, found: Trigrams, surplus: float = _SURPLUS) -> float:
+def similarity(wanted: Trigrams, found: Trigrams, surplus: float = 1) -> float:
     """Tversky's index. A `surplus` of 1 gives Jaccard's; 0, the share of `wanted` that is there."""
     shared = len(wanted & found)
     return shared and shared / (len(wanted) + surplus * (len(found) - shared))
@@ -64,7 +68,7 @@ def spelling(query: str) -> str:
 
 
 class Aim:
-    """A query, as the measure of links and pages. Odds lie between -1 and 1."""
+    """A query, as the measure of links and pages. A perfect match has odds of 1."""
 
     def __init__(self, query: str) -> None:
         if len(query) > MAX_QUERY_CHARACTERS:
@@ -81,9 +85,9 @@ class Aim:
 
     def resemblance(self, other: "Aim") -> float:
         """Of what the two queries want."""
-        return similarity(trigrams(self.wanted), trigrams(other.wanted), surplus=1)
+        return similarity(trigrams(self.wanted), trigrams(other.wanted))
 
-    def odds(self, *texts: str, surplus: float = _SURPLUS) -> float:
+    def odds(self, *texts: str, surplus: float = 1) -> float:
         """Each part's similarity to the text most like it, averaged over the parts."""
         found = [trigrams(text) for text in texts]
         return sum(
@@ -91,20 +95,34 @@ class Aim:
             for part in self._parts
         ) / len(self._parts)
 
-    def holder_odds(self, fields: Record) -> float:
-        """What a page adds to the odds of each link in it."""
-        return self.odds(description_of(fields), str(fields.get("Title", "")))
+    def holder_odds(self, fields: Record, depth: int) -> float:
+        """What a page, this many links from a start, adds to the odds of each link in it."""
+        nearness = _NEARNESS_ODDS * self.best_odds / (1 + depth)
+        return _HOLDER_SHARE * self.odds(description_of(fields)) + nearness
 
     def link_odds(self, url: str, anchor: str, holder_odds: float) -> float:
-        return (1 - _HOLDER_SHARE) * self._link_odds(url, anchor) + _HOLDER_SHARE * holder_odds
+        return (1 - _HOLDER_SHARE) * self._link_odds(url, anchor) + holder_odds
 
     def page_odds(self, url: str, fields: Record) -> float:
         names = (str(fields.get(name, "")) for name in ("Title", "H1", "Description"))
-        text = self.odds(str(fields.get("Text", ""))[:_TEXT_CHARACTERS], surplus=0)
-        return (1 - _TEXT_SHARE) * self.odds(_url_words(url), *names) + _TEXT_SHARE * text
+        text = self.odds(self._words_in(str(fields.get("Text", ""))[:_TEXT_CHARACTERS]), surplus=0)
+        named = self.odds(_url_words(url), *names, surplus=_TITLE_SURPLUS)
+        return (1 - _TEXT_SHARE) * named + _TEXT_SHARE * text
+
+    def _words_in(self, text: str) -> str:
+        """The query's words that a text has. Any long text would have all their trigrams."""
+        present = set(words(text))
+        unspaced = " ".join(word for word in present if not word.isascii())
+        return " ".join(
+            word
+            for word in words(self.query)
+            if word in present or (not word.isascii() and word in unspaced)
+        )
 
     def _rate_link(self, url: str, anchor: str) -> float:
-        return self.odds(anchor, _url_words(url))
+        odds = self.odds(anchor, _url_words(url))
+        is_list = odds >= 0 and _LIST.fullmatch(" ".join(words(anchor)))
+        return max(odds, _LIST_ODDS * self.best_odds) if is_list else odds
 
 
 def _url_words(url: str) -> str:

@@ -28,6 +28,8 @@ from findwell import FindwellError
 
 _LOOKUPS_AT_ONCE = 25
 _VISITS_PER_LOOKUP = 4
+# A visit may turn up better links, so it gets this long before another begins beside it.
+_PATIENCE_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _TIDY_SECONDS = 60
 
@@ -137,26 +139,27 @@ class Shift:
         elif not lookup.is_seeded:
             if not busy:
                 self._launch(lookup, "", self._seed(lookup))
-        elif (room := min(_VISITS_PER_LOOKUP, budget.pages - lookup.pages) - len(busy)) > 0:
-            self._follow_best(lookup, busy, room)
+        elif len(busy) < min(_VISITS_PER_LOOKUP, budget.pages - lookup.pages):
+            self._follow_best(lookup, busy)
         elif not busy:
             self._finish(lookup, f"Its budget of {budget.pages:,} pages is spent.")
 
-    def _follow_best(self, lookup: Lookup, busy: set[str], room: int) -> None:
+    def _follow_best(self, lookup: Lookup, busy: set[str]) -> None:
         """While the best host must be left in peace, others get a visit if they pass the threshold.
 
         So does the best link of all when none passes, or the threshold could never fall.
         """
+        if busy and time.monotonic() - self._served_at[lookup.id] < _PATIENCE_SECONDS:
+            return
         leads = self._frontier.best_of_each_host(lookup)
         if not leads and not busy:
             return self._finish(lookup, replies.dead_end(self._frontier.verdicts(lookup)))
         for lead in leads:
-            if not room or lead.odds < min(lookup.threshold, leads[0].odds):
+            if lead.odds < min(lookup.threshold, leads[0].odds):
                 break
             host = urls.host_of(lead.url)
             if host not in busy and (step := self._step(lookup, lead)):
-                self._launch(lookup, host, self._visit(lookup, lead, step))
-                room -= 1
+                return self._launch(lookup, host, self._visit(lookup, lead, step))
 
     def _step(self, lookup: Lookup, lead: Lead) -> Coroutine[Any, Any, Visit] | None:
         """What can be done about this link right now, if anything."""

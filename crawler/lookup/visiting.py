@@ -147,9 +147,9 @@ def _rate(aim: Aim, lead: Lead, document: Document) -> Visit:
     fields = document.fields
     visit = Visit(READ, is_page=True, fields=fields)
     if not document.nofollow:
-        holder = aim.holder_odds(fields)
+        holder = aim.holder_odds(fields, lead.depth)
         visit.leads = [
-            Lead(url, aim.link_odds(url, text, holder), text)
+            Lead(url, aim.link_odds(url, text, holder), text, lead.depth + 1)
             for url, text, nofollow in document.links[:_LINKS_RATED]
             if not nofollow
         ]

@@ -27,6 +27,7 @@ CREATE TABLE lookup_links (
     host TEXT NOT NULL,
     odds DOUBLE PRECISION NOT NULL,
     anchor TEXT NOT NULL,
+    depth INTEGER NOT NULL,           -- links from where the lookup started
     hops INTEGER NOT NULL,            -- redirects that led here
     attempts INTEGER NOT NULL DEFAULT 0,
     verdict TEXT,                     -- none while it waits

@@ -1,0 +1,168 @@
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from lookup.world import titled
+from web.visiting import PROXIED, Visitor, serious_violations
+from websites import wait_until
+
+
+@pytest.fixture
+def slow_site(world):
+    """Its last page does not answer until the test ends, so lookups stay running."""
+    over = threading.Event()
+    links = [("/oolong", "Oolong"), ("/espresso", "Espresso"), "http://slow.test/"]
+    pages = {"/": titled("Home", *links), "/oolong": titled("Oolong <b>tea</b>")}
+    world.site("start.test", pages | {"/espresso": titled("Espresso")})
+    world.site("slow.test", {"/": lambda _: over.wait(120) and None})
+    yield
+    over.set()
+
+
+def read(visitor, path):
+    return visitor.request("GET", path).data.decode()
+
+
+def write(visitor, path="/board", **fields):
+    answer = visitor.post(path, **fields)
+    assert answer.status == 303, answer.data
+    return int(answer.headers["Location"].rpartition("#p")[2])
+
+
+def states(world):
+    with world.state() as database:
+        return [tuple(row) for row in database.rows("SELECT query, state FROM lookups ORDER BY id")]
+
+
+def test_a_lookup_is_posted_answered_updated_and_halted_without_javascript(
+    world, slow_site, browser, tab
+):
+    page = browser.new_context(java_script_enabled=False).new_page()
+
+    def post(text, secret=""):
+        page.locator("textarea").fill(text)
+        page.get_by_label("Secret", exact=True).fill(secret)
+        page.get_by_role("button", name="Post").click()
+
+    def await_reply(text):
+        link = page.locator(".crawler").get_by_role("link", name=text)
+        wait_until(lambda: page.get_by_text("Look for new replies").click() or link.count())
+
+    page.goto(world.url)
+    page.get_by_role("link", name="Board").click()
+    post("Who knows <i>this</i>?\nlookup: oolong")
+    secret = page.locator("#secret").inner_text()
+    await_reply("http://start.test/oolong")
+    expect(page.locator("#secret")).to_have_count(0)
+    expect(page.locator(".crawler").last).to_contain_text("Oolong <b>tea</b>")
+    expect(page.locator(".post").first).to_contain_text("Who knows <i>this</i>?")
+
+    for command in ("update: espresso", "halt:"):
+        post(command, "a guess")
+        expect(page.get_by_role("alert")).to_contain_text("not the secret")
+        expect(page.locator("textarea")).to_have_value(command)
+    assert states(world) == [("oolong", "running")]
+
+    post("update: espresso", secret)
+    await_reply("http://start.test/espresso")
+    post("halt: espresso", secret)
+    expect(page.locator(".lookup .tag")).to_have_text("halted")
+    assert page.locator(".crawler").count() <= 4  # the front page, then the better one, twice
+    assert world.finds("espresso")[0] == "http://start.test/espresso"
+
+    page.get_by_role("link", name="Quote").first.click()
+    expect(page.locator("textarea")).to_have_value(re.compile(r">>\d+\n.*\n> lookup: oolong"))
+    page.get_by_role("button", name="Post").click()
+    expect(page.locator(".quote")).to_have_count(2)
+    assert states(world) == [("espresso", "halted")]
+    tab.goto(page.url)
+    assert not serious_violations(tab)
+
+
+def test_only_its_poster_and_the_admin_steer_a_posts_lookup(world, slow_site):
+    anna, ben, admin = Visitor(world), Visitor(world), Visitor(world).sign_in(world.key)
+    number = write(anna, text="lookup: oolong", secret="anna's")
+    thread = f"/board/{number}"
+    write(ben, thread, text="lookup: espresso", secret="ben's")
+    for route in ("start", "halt"):
+        world.ask("PATCH", route, "oolong")
+    for text in ("halt: oolong", f">>{number}\nupdate: x"):
+        assert ben.post(thread, text=text, secret="ben's").status == 403
+    assert ben.post(thread, text="halt:").status == 403
+    assert ben.post("/board", text="halt: oolong", secret="ben's").status == 400
+    write(ben, thread, text="halt: everything", secret="ben's")
+    assert states(world) == [("oolong", "running"), ("espresso", "halted"), ("oolong", "halted")]
+    write(admin, thread, text="halt: oolong")
+    assert states(world)[0] == ("oolong", "halted")
+
+    assert anna.post(f"{thread}/delete").status == 401
+    assert admin.post(f"{thread}/delete").status == 303
+    assert anna.request("GET", thread).status == 404 and states(world) == [("oolong", "halted")]
+    assert write(anna, text="again") > number
+
+
+@pytest.mark.parametrize("privacy", [{"hidden": "on"}, {"password": "open sesame"}])
+def test_a_private_thread_shows_nowhere_else(world, privacy):
+    world.site("start.test", {"/": titled("Home", "/7"), "/7": titled("Zanzibar cloves")})
+    owner, other = Visitor(world), Visitor(world)
+    number = write(owner, text="lookup: zanzibar cloves", secret="owner's own", **privacy)
+    thread = f"/board/{number}"
+    wait_until(lambda: "No link is left" in read(owner, thread))
+    assert "http://start.test/7" in read(owner, thread)
+
+    public = write(other, text=f">>{number} >>{number + 1}")
+    places = ["/board", "/board?private=1", thread, f"/board/{number + 1}", f"{thread}/place"]
+    places += [f"/board/{public}?quote={number}", "/complete?q=zanz", "/api/search?q=cloves"]
+    for path in [*places, "/search?query=zanzibar+cloves", "/api/tables", "/api/suggest?q=zanz"]:
+        assert "anzibar" not in read(other, path), path
+    assert f"{thread}/place" not in read(other, "/board")
+    assert read(other, thread) == read(other, "/board/99999").replace("99999", str(number))
+    assert other.post(thread, text="hello").status == 404
+    assert world.look_up("zanzibar clove")[0] == "http://start.test/"
+
+    assert other.post(f"{thread}/unlock", key="a guess").status == 403
+    assert other.post(f"{thread}/unlock", key=privacy.get("password", "owner's own")).status == 303
+    assert "Zanzibar" in read(other, thread)
+    assert other.post(thread, text="halt:", secret="open sesame").status == 403
+    assert "zanzibar" in read(Visitor(world).sign_in(world.key), "/board?private=1")
+    stored = b"".join(file.read_bytes() for file in world.data.glob("crawl.sqlite*"))
+    assert b"owner's own" not in stored and b"open sesame" not in stored
+
+
+def test_threads_and_replies_come_in_pages(world):
+    visitor = Visitor(world)
+    first, *_ = [write(visitor, text=f"topic {number}.") for number in range(11)]
+    assert "topic 0." not in read(visitor, "/board")
+    assert "topic 0." in read(visitor, "/board?page=2")
+    last = first
+    for number in range(51):  # a reply to a reply joins the same thread
+        last = write(visitor, f"/board/{last}", text=f"answer {number}.")
+    place = visitor.request("GET", f"/board/{last}/place").headers["Location"]
+    assert place == f"/board/{first}?page=2#p{last}"
+    assert re.findall(r"answer \d+", read(visitor, f"/board/{first}?page=2")) == ["answer 50"]
+
+
+def test_bad_posts_are_refused_and_change_nothing(world):
+    visitor = Visitor(world)
+    for fields, status, words in [
+        ({"text": " \0\n"}, 400, "empty"),
+        ({"text": "x" * 4001}, 413, "4,000 characters"),
+        ({"text": "x", "name": "n" * 41}, 413, "name"),
+        ({"text": "lookup: tea\nlookup:"}, 400, "needs a word"),
+        ({"text": "x", "secret": "same", "password": "same"}, 400, "other than"),
+    ]:
+        answer = visitor.post("/board", **fields)
+        assert answer.status == status and words in answer.data.decode(), fields
+    assert visitor.post("/board", PROXIED, text="from afar").status == 401
+    assert "no threads yet" in read(visitor, "/board") and not states(world)
+    assert visitor.request("GET", f"/board/{10**30}").status == 404
+
+
+def test_another_tenant_has_no_part_in_lookups(world):
+    world.client.create_tenant("rival")
+    asked = {"headers": {"Findwell-Tenant": "rival"}}
+    key = world.request("POST", "/api/keys", {"Role": "write"}, **asked).json()["Key"]
+    for method, path in [("GET", "/board"), ("GET", "/message"), ("PATCH", "/start?query=x")]:
+        assert world.request(method, path, key=key).status == 403
