@@ -1,6 +1,5 @@
 """`findwell serve --dev`: runs the server as a child, and again whenever its source changes."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -24,10 +23,10 @@ def serve_and_reload(settings: Settings, flags: Sequence[str], seeds: Sequence[s
     ending = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: threading.Thread(target=ending.set).start())
-    command = [sys.executable, "-m", "cli", "serve", "--verbose", *flags, "--"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(_ROOT), *sys.path[1:]])}
+    # -P keeps a folder named conf or cli, where the user stands, from hiding these packages.
+    command = [sys.executable, "-P", "-m", "cli", "serve", "--verbose", *flags, "--"]
     seen, is_first = dict(_changed_at(settings)), True
-    server = subprocess.Popen([*command, *seeds], env=environment)
+    server = subprocess.Popen([*command, *seeds])
     try:
         while not ending.wait(_POLL_SECONDS):
             # After an edit, a failure is a slip that the next edit may mend.
@@ -37,7 +36,7 @@ def serve_and_reload(settings: Settings, flags: Sequence[str], seeds: Sequence[s
                 changed, _ = min(now.items() ^ seen.items())
                 click.echo(f"{changed} has changed. Starting again.", err=True)
                 _end(server)
-                server = subprocess.Popen(command, env=environment)
+                server = subprocess.Popen(command)
                 seen, is_first = now, False
     finally:
         _end(server)

@@ -109,6 +109,17 @@ def test_a_tenant_has_its_own_tables_keys_and_counts_until_it_is_dropped(own_ser
     assert refusal(operator.create_tenant, "two words").code == "bad_name"
 
 
+def test_the_command_manages_tenants(own_server):
+    assert "no tenant 'shop'" in own_server.run("keys", "list", "--tenant", "shop").stderr
+    own_server.run("keys", "add-tenant", "shop")
+    key = own_server.run("keys", "create", "write", "--tenant", "shop").stdout.strip()
+    Client(own_server.url, key).put("Stock", "s", {"Text": "nails"})
+    assert "shop  tables 1  records 1  keys 1" in own_server.run("keys", "tenants").stdout
+    assert own_server.run("keys", "drop-tenant", "shop", input="n").returncode == 1
+    assert own_server.run("keys", "drop-tenant", "shop", "--yes").returncode == 0
+    assert "shop" not in [tenant.name for tenant in own_server.client.tenants()]
+
+
 def test_revoking_a_key_ends_its_sessions(own_server, operator):
     issued = operator.create_key(NewKey(role="search"))
     visitor = Visitor(own_server).sign_in(issued.key)
