@@ -30,6 +30,8 @@ class Server:
         self.env = clean_environment() | {
             "FINDWELL_DATA": str(self.data),
             "FINDWELL_CONFIG": str(self.config),
+            # A test's server is gone before Java's optimising compiler has paid for itself.
+            "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
         }
         self.process = None
 

@@ -17,6 +17,8 @@ from conf.settings import Settings, SettingsError
 from findwell import FindwellError
 
 Application = Callable[[dict[str, Any], Callable[..., Any]], Iterable[bytes]]
+# A search must win the GIL back several times, and would wait 5 ms each time beside a bulk write.
+_SWITCH_SECONDS = 0.0005
 
 
 def load(settings: Settings, address: Address) -> Application:
@@ -35,6 +37,7 @@ def load(settings: Settings, address: Address) -> Application:
     except (SettingsError, FindwellError, ImportError) as error:
         _stop(str(error))
     app = create_app(services)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # spares every later collection a walk over the imported modules
     threading.Thread(target=_publish, args=(folder, address), daemon=True).start()
     threading.Thread(target=_after_serving, args=(services.close,)).start()

@@ -108,7 +108,7 @@ def _end(text: str, begin: int, needed: int, length: int) -> int:
     limit = begin + length
     if len(text) <= limit + min(_SLACK, TITLE_LENGTH - length):
         return len(text)
-    space = max(text.rfind(mark, max(needed, limit - _SLACK), limit + 1) for mark in " \n")
+    space = text.rfind(" ", max(needed, limit - _SLACK), limit + 1)
     return limit if space < 0 else space
 
 
@@ -118,7 +118,7 @@ def _excerpt(
     shift = leaf.offset + skipped + begin
     length = end - begin
     marks = [
-        (max(0, start - shift), min(length, stop - shift))
+        (start - shift if start > shift else 0, stop - shift if stop - shift < length else length)
         for start, stop in (passage.marks if passage else ())
         if stop > shift and start < shift + length
     ]

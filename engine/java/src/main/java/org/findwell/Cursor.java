@@ -5,6 +5,7 @@ import static org.apache.lucene.search.DocIdSetIterator.NO_MORE_DOCS;
 import java.io.IOException;
 import java.util.List;
 import org.apache.lucene.index.PostingsEnum;
+import org.apache.lucene.util.ArrayUtil;
 
 /** Walks forward through the documents of one segment in which something occurs. */
 abstract class Cursor {
@@ -52,9 +53,11 @@ abstract class Cursor {
   /** One indexed term. */
   static final class Single extends Cursor {
     private final PostingsEnum postings;
+    private final boolean hasOffsets;
 
-    Single(PostingsEnum postings) {
+    Single(PostingsEnum postings, boolean hasOffsets) {
       this.postings = postings;
+      this.hasOffsets = hasOffsets;
     }
 
     @Override
@@ -76,7 +79,8 @@ abstract class Cursor {
     void read(Spans into, int at) throws IOException {
       for (int left = postings.freq(); left > 0; left--) {
         int position = postings.nextPosition();
-        into.add(position, position, postings.startOffset(), postings.endOffset(), 0);
+        int start = hasOffsets ? postings.startOffset() : 0;
+        into.add(position, position, start, hasOffsets ? postings.endOffset() : 0, 0);
       }
     }
   }
@@ -163,7 +167,53 @@ abstract class Cursor {
     }
   }
 
-  /** Words in a row. */
+  /**
+   * Indexed terms in a row, without offsets. This is the costliest loop of a search, so it reads
+   * positions straight from the postings, rarest term first, and only as far as it must.
+   */
+  static final class PlainPhrase extends Joined {
+    private final int[] places;
+    private int[] starts = new int[16];
+
+    /** `places` says where in the phrase each of the words stands. */
+    PlainPhrase(List<Cursor> rarestFirst, int[] places, Deadline deadline) {
+      super(rarestFirst, deadline);
+      this.places = places;
+    }
+
+    @Override
+    void read(Spans into, int at) throws IOException {
+      PostingsEnum lead = ((Single) parts[0]).postings;
+      int count = lead.freq();
+      starts = ArrayUtil.growNoCopy(starts, count);
+      for (int i = 0; i < count; i++) {
+        starts[i] = lead.nextPosition() - places[0];
+      }
+      for (int word = 1; word < parts.length && count > 0; word++) {
+        count = keepThoseWith(((Single) parts[word]).postings, places[word], count);
+      }
+      for (int i = 0; i < count; i++) {
+        into.add(starts[i], starts[i] + parts.length - 1, 0, 0, 0);
+      }
+    }
+
+    private int keepThoseWith(PostingsEnum word, int place, int count) throws IOException {
+      int kept = 0;
+      int left = word.freq();
+      int start = Integer.MIN_VALUE;
+      for (int i = 0; i < count; i++) {
+        for (; start < starts[i] && left > 0; left--) {
+          start = word.nextPosition() - place;
+        }
+        if (start == starts[i]) {
+          starts[kept++] = start;
+        }
+      }
+      return kept;
+    }
+  }
+
+  /** Anything in a row. */
   static final class Phrase extends Joined {
     Phrase(List<Cursor> words, Deadline deadline) {
       super(words, deadline);

@@ -2,8 +2,11 @@ package org.findwell;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.index.TermState;
 import org.apache.lucene.index.TermsEnum;
@@ -36,7 +39,7 @@ sealed interface Lookup {
     @Override
     public Cursor open(int detail) throws IOException {
       terms.seekExact(term, state);
-      return new Cursor.Single(terms.postings(null, detail));
+      return new Cursor.Single(terms.postings(null, detail), hasOffsets(detail));
     }
   }
 
@@ -60,7 +63,17 @@ sealed interface Lookup {
   record Phrase(List<Lookup> words, Deadline deadline) implements Lookup {
     @Override
     public Cursor open(int detail) throws IOException {
-      return new Cursor.Phrase(openAll(words, detail | PostingsEnum.POSITIONS), deadline);
+      if (hasOffsets(detail) || !words.stream().allMatch(Single.class::isInstance)) {
+        return new Cursor.Phrase(openAll(words, detail | PostingsEnum.POSITIONS), deadline);
+      }
+      int[] places =
+          IntStream.range(0, words.size())
+              .boxed()
+              .sorted(Comparator.comparingInt(place -> words.get(place).documents()))
+              .mapToInt(place -> place)
+              .toArray();
+      List<Lookup> rarestFirst = Arrays.stream(places).mapToObj(words::get).toList();
+      return new Cursor.PlainPhrase(openAll(rarestFirst, PostingsEnum.POSITIONS), places, deadline);
     }
 
     @Override
@@ -96,6 +109,10 @@ sealed interface Lookup {
   static Lookup either(List<Lookup> parts) {
     parts.removeIf(Objects::isNull);
     return parts.isEmpty() ? null : parts.size() == 1 ? parts.getFirst() : new Either(parts);
+  }
+
+  private static boolean hasOffsets(int detail) {
+    return PostingsEnum.featureRequested(detail, PostingsEnum.OFFSETS);
   }
 
   private static List<Cursor> openAll(List<Lookup> lookups, int detail) throws IOException {

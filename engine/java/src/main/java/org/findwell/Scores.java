@@ -41,18 +41,29 @@ final class Scores {
       return size == 0 ? other : this;
     }
     Scores sum = new Scores(size + other.size);
+    int i = 0;
     int j = 0;
-    for (int i = 0; i < size; i++) {
-      for (; j < other.size && other.docs[j] < docs[i]; j++) {
-        sum.add(other.docs[j], other.values[j]);
-      }
-      boolean both = j < other.size && other.docs[j] == docs[i];
-      sum.add(docs[i], both ? values[i] + other.values[j++] : values[i]);
+    int n = 0;
+    // Without branches, since which side comes next cannot be predicted.
+    while (i < size && j < other.size) {
+      int doc = Math.min(docs[i], other.docs[j]);
+      int mine = (docs[i] - doc - 1) >>> 31;
+      int theirs = (other.docs[j] - doc - 1) >>> 31;
+      sum.docs[n] = doc;
+      sum.values[n++] = mine * values[i] + theirs * other.values[j];
+      i += mine;
+      j += theirs;
     }
-    for (; j < other.size; j++) {
-      sum.add(other.docs[j], other.values[j]);
-    }
+    sum.size = n;
+    sum.append(this, i);
+    sum.append(other, j);
     return sum;
+  }
+
+  private void append(Scores rest, int from) {
+    System.arraycopy(rest.docs, from, docs, size, rest.size - from);
+    System.arraycopy(rest.values, from, values, size, rest.size - from);
+    size += rest.size - from;
   }
 
   /** Adds the other's numbers to the documents that are here already. */

@@ -1,18 +1,19 @@
 package org.findwell;
 
 import java.util.Arrays;
-import org.apache.lucene.util.ArrayUtil;
 
 /** Occurrences within one field of one document: their positions, offsets and query term. */
 final class Spans {
   private static final int WIDTH = 5;
 
-  private int[] values = new int[4 * WIDTH];
+  private int[] values = new int[16 * WIDTH];
   int size;
 
   void add(int first, int last, int start, int end, int term) {
     int at = size++ * WIDTH;
-    values = ArrayUtil.grow(values, at + WIDTH);
+    if (at + WIDTH > values.length) {
+      values = Arrays.copyOf(values, 4 * values.length);
+    }
     values[at] = first;
     values[at + 1] = last;
     values[at + 2] = start;
@@ -55,7 +56,7 @@ final class Spans {
     long[] order = new long[size];
     Arrays.setAll(order, i -> (long) first(i) << 32 | i);
     Arrays.sort(order);
-    int[] sorted = new int[values.length];
+    int[] sorted = new int[Math.max(1, size) * WIDTH];
     for (int i = 0; i < size; i++) {
       System.arraycopy(values, (int) order[i] * WIDTH, sorted, i * WIDTH, WIDTH);
     }
