@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import shutil
+import signal
 import socket
 import sys
 import threading
@@ -22,6 +23,8 @@ _SWITCH_SECONDS = 0.0005
 
 
 def load(settings: Settings, address: Address) -> Application:
+    # Until Granian sets its own, the handler from the fork would swallow a request to stop.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     folder = DataFolder(settings.data)
     shutil.rmtree(folder.scratch, ignore_errors=True)
@@ -33,7 +36,9 @@ def load(settings: Settings, address: Address) -> Application:
         from webapp.services import Services
 
         key = settings.admin_key or folder.admin_key()
-        services = Services(settings, Engine(settings, page_link, _stop, short_lived=address.private), key)
+        services = Services(
+            settings, Engine(settings, page_link, _stop, short_lived=address.private), key
+        )
     except (SettingsError, FindwellError, ImportError) as error:
         _stop(str(error))
     app = create_app(services)
