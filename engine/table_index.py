@@ -166,7 +166,7 @@ class TableIndex:
         changed = self.applied - self._compacted
         if changed >= max(_FEWEST_TO_COMPACT, self._records.state.count // 3):
             self._compacted = self.applied
-            if _MOST_BYTES_TO_COMPACT > (size := folder_bytes(self.folder)):
+            if (size := folder_bytes(self.folder)) < _MOST_BYTES_TO_COMPACT:
                 self._records.database.check_room(size // 2)
                 self._lucene.compact()
 

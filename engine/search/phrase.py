@@ -23,6 +23,7 @@ _CLITICS = re.compile(r"^(?:[cdjlmnst]|qu|un|[dn]ell|all)['’](?=\w\w)|(?<=\w)[
 _LETTER = re.compile(r"[^\W_]")
 _SIGNS: dict[str | None, Occur] = {"+": "required", "-": "prohibited"}
 _LONGEST_UNSPACED_WORD = 3
+_LONGEST_WHOLE_VALUE = 1024
 
 
 @dataclass(slots=True)
@@ -148,7 +149,9 @@ def _add_clauses(phrase: Phrase, items: list[_Item], *, has_lower_case: bool) ->
                 phrase.clauses.append(Clause(text, item.occur, item.mode, 0, [], [], item.field))
             clause = phrase.clauses[numbers[key]]
             clause.weight += 1
-            clause.wholes = list(dict.fromkeys([*clause.wholes, *wholes]))
+            # Every word of a long text would otherwise carry a copy of it all.
+            short = [it for it in wholes if len(it) <= max(len(text), _LONGEST_WHOLE_VALUE)]
+            clause.wholes = list(dict.fromkeys([*clause.wholes, *short]))
             clause.synonyms = list(dict.fromkeys([*clause.synonyms, *item.synonyms]))
             clause.keep |= has_lower_case and _is_acronym(text)
             if item.occur != "prohibited":

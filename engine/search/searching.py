@@ -9,6 +9,7 @@ from typing import Any
 from conf.decoding import advice, shown
 from conf.plugins import load_plugins
 from conf.settings import Settings
+from conf.tenants import DEFAULT_TENANT
 from engine import jvm
 from engine.search import columns, words
 from engine.search.explaining import explain
@@ -31,7 +32,7 @@ _OPEN_SYNTAX = re.compile(r'(?<!\S)[+-]?(?:\w+:)?"?\Z')
 class Scope:
     """What a caller may search."""
 
-    tenant: str = "default"
+    tenant: str = DEFAULT_TENANT
     sources: frozenset[str] | None = None
     """The names of tables and scripts; None allows all."""
     filter: dict[str, Any] | None = None
@@ -115,7 +116,8 @@ class Searcher:
         run: dict[str, ScriptTable] = {}
 
         def run_script(name: str, path: str) -> ScriptTable:
-            known = [each for each in self._scripts if scope.allows(each)]
+            scripts = self._scripts if scope.tenant == DEFAULT_TENANT else ()
+            known = [each for each in scripts if scope.allows(each)]
             if name not in known:
                 message = f"There is no script {shown(name)}. {advice(name, known)}"
                 raise FindwellError("unknown_script", message, path, 404)

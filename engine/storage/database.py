@@ -112,7 +112,7 @@ class Database:
 
     def _read_everything(self) -> None:
         once = rocksdict.ReadOptions()
-        once.fill_cache(False)
+        once.fill_cache(False)  # type: ignore[call-arg]  # its stub lacks the argument
         cursor = self._db.iter(once)
         cursor.seek_to_first()
         while cursor.valid():

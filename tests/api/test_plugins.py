@@ -87,6 +87,13 @@ def test_a_scripts_records_are_searched_like_a_tables(api):
     assert (api.marked(hit), hit["Record"]) == (["no longer"], {"Title": "410 Gone"})
 
 
+def test_another_tenant_cannot_run_a_script(api):
+    api.server.client.create_tenant("other")
+    body = {"Phrase": "gone", "Sources": [{"Type": "script", "Name": "Statuses"}]}
+    error = api.error("POST", "/api/search", body, 404, headers={"Findwell-Tenant": "other"})
+    assert error["Code"] == "unknown_script"
+
+
 def test_synonyms_stand_for_each_other(api):
     api.put("Ads", C="old automobiles in NYC", D="a car in New York", E="new shoes")
     assert api.found("+car") == api.found("+nyc") == api.found("new york", Match="all") == "CD"

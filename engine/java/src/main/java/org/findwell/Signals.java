@@ -56,7 +56,9 @@ final class Signals {
     for (int t = 0; t < minor.length; t++) {
       minor[t] = !matching.onlyStopWords && terms.get(t).isMinor();
     }
-    findPairs();
+    if (!matches.isEmpty()) {
+      findPairs();
+    }
     for (int m = 0; m < matches.size(); m++) {
       set(m, Column.source, matches.get(m).segment().sourceNumber);
       set(m, Column.version, matches.get(m).version());
