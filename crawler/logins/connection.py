@@ -2,9 +2,11 @@
 
 import base64
 import http.client
+import socket
 import ssl
-import time
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -60,8 +62,8 @@ class Connection:
         return self._http.sock is not None
 
     def certificate(self) -> bytes | None:
-        socket = self._http.sock
-        return socket.getpeercert(binary_form=True) if isinstance(socket, ssl.SSLSocket) else None
+        peer = self._http.sock
+        return peer.getpeercert(binary_form=True) if isinstance(peer, ssl.SSLSocket) else None
 
     def get(self, fetch: Fetch, headers: Mapping[str, str]) -> Reply:
         """Reconnects if the server has hung up since the last request."""
@@ -74,7 +76,6 @@ class Connection:
 
     def get_here(self, fetch: Fetch, headers: Mapping[str, str]) -> Reply:
         """Tries once, on the open connection if there is one."""
-        deadline = time.monotonic() + fetch.seconds
         url = urlsplit(fetch.url)._replace(fragment="")
         target = url if self._is_relayed else url._replace(scheme="", netloc="")
         given = (fetch.headers, self._headers, headers)
@@ -82,8 +83,8 @@ class Connection:
         self._http.timeout = fetch.seconds
         try:
             self._http.request("GET", target.geturl() or "/", headers=merged)
-            with self._http.getresponse() as response:
-                return Reply(response.status, response.headers, _body(response, fetch, deadline))
+            with _time_limit(self._http.sock, fetch.seconds), self._http.getresponse() as response:
+                return Reply(response.status, response.headers, _body(response, fetch))
         except BaseException:
             self.close()
             raise
@@ -92,11 +93,30 @@ class Connection:
         self._http.close()
 
 
-def _body(response: http.client.HTTPResponse, fetch: Fetch, deadline: float) -> bytes:
+@contextmanager
+def _time_limit(peer: socket.socket, seconds: float) -> Iterator[None]:
+    """A socket's own time-out starts anew with each byte, so dripping headers never reach it."""
+    is_over = threading.Event()
+
+    def hang_up() -> None:
+        is_over.set()
+        with suppress(OSError):
+            socket.socket.shutdown(peer, socket.SHUT_RDWR)  # TLS's own would disturb the reader
+
+    timer = threading.Timer(seconds, hang_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        if is_over.is_set():
+            raise TimeoutError(f"The download took more than {seconds:g} s.")
+
+
+def _body(response: http.client.HTTPResponse, fetch: Fetch) -> bytes:
     body = bytearray()
     while len(body) + (response.length or 0) <= fetch.most_bytes:
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"The download took more than {fetch.seconds:g} s.")
         if chunk := response.read1(_CHUNK_BYTES):
             body += chunk
         elif response.length:

@@ -1,6 +1,7 @@
 """A host's login, proxy and authority, against servers that check each connection."""
 
 import ssl
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +11,7 @@ from crawler.logins import LoginRefusedError
 from crawler.logins.connection import Fetch, TooLargeError
 from crawler.logins.host import Host
 from documents.intranet import BASIC, PASSWORD, USER, Certificate, Intranet, Proxy
+from websites import Website
 
 PAGES = {f"/{number}": f"page {number}" for number in range(40)}
 LOGIN = f"user = '{USER}'\npassword = '{PASSWORD}'\n"
@@ -162,6 +164,20 @@ def test_ntlm_through_a_proxy(host, tmp_path, is_secure):
     assert target == (site.authority if is_secure else f"{site.url}/1")
     assert headers["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
     assert not is_secure or all("Proxy-Authorization" not in sent for _, sent in site.requests)
+
+
+def test_headers_that_drip_meet_the_time_limit(host):
+    def drip(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+        for _ in range(600):
+            request.wfile.write(b"x")
+            time.sleep(0.1)
+        ends.append(True)
+
+    ends = []
+    with Website({"/": drip}) as site, pytest.raises(TimeoutError):
+        host(LOGIN).fetch(Fetch(site.url, {}, 0.5, 1000))
+    assert not ends
 
 
 def test_a_download_over_the_limit_leaves_the_host_usable(host):
