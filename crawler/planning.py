@@ -25,9 +25,9 @@ def open_runs(
     keep_budget: bool = False,
 ) -> list[int]:
     """One run for each seed, or for every known seed if none is given. Returns their ids."""
-    wanted = list(dict.fromkeys(seed_url(seed, settings) for seed in given))
     with Database(settings) as database:
         seeds = Seeds(database, settings)
+        wanted = _spelled(given, seeds, settings)
         if not (wanted := wanted or seeds.urls()):
             raise SettingsError(
                 "There is no seed yet. Name one: findwell crawl https://example.org/"
@@ -50,7 +50,7 @@ def forget(settings: Settings, given: Sequence[str]) -> None:
         seeds = Seeds(database, settings)
         known = {seed.url: seed for seed in seeds if seed.roots}
         with database.transaction():
-            for url in dict.fromkeys(seed_url(seed, settings) for seed in given):
+            for url in _spelled(given, seeds, settings):
                 if url in seeds.configured:
                     raise SettingsError(f"{settings.file} names {url}. Remove it there first.")
                 if url not in known:
@@ -79,6 +79,12 @@ def refuse_mistyped(new_seeds: Iterable[str]) -> None:
     for folder in filter(None, map(local_folder, new_seeds)):
         if not os.path.isdir(folder):
             raise SettingsError(f"{folder} is not a folder that this user can reach.")
+
+
+def _spelled(given: Sequence[str], seeds: Seeds, settings: Settings) -> list[str]:
+    """A saved seed is not resolved again, since a link may have taken its folder's place."""
+    saved = set(seeds.urls())
+    return list(dict.fromkeys(url if url in saved else seed_url(url, settings) for url in given))
 
 
 def _flags_from_text(arguments: Mapping[str, str]) -> dict[str, Any]:

@@ -60,6 +60,8 @@ class DiskStore:
         names = path.split("/") if path else ["."]
         if ".." in names:
             raise OSError(errno.EINVAL, "Outside the folder")
+        if os.path.realpath(self._root) != str(self._root):
+            raise OSError(errno.ELOOP, "A symbolic link has taken the seed's place")
         descriptor = os.open(self._root, os.O_PATH | os.O_DIRECTORY)
         for position, name in enumerate(names, 1):
             parent = descriptor

@@ -36,7 +36,7 @@ def folder_seed(given: str, base: Path) -> str | None:
     elif "://" in text or not text:
         return None
     path = base / os.path.expanduser(given)
-    if not given.startswith(("/", "~", "./", "../")) and not os.path.isdir(path):
+    if not given.startswith(("/", "~", "./", "../")) and not os.path.exists(path):
         return None
     return f"file://{escape(os.path.realpath(path)).rstrip('/')}/"
 

@@ -83,7 +83,8 @@ class Walk:
         folders = ["/".join(names[:depth]) for depth in range(len(names))]
         if not self._admits(path) or not all(self._admits(f"{each}/") for each in folders[1:]):
             return True
-        return folders[mount] in self._populated and self._unlisted.isdisjoint(folders)
+        # A file that cannot even be examined is listed as a folder that cannot be read.
+        return folders[mount] in self._populated and self._unlisted.isdisjoint([*folders, path])
 
     def _entries(self, folder: str) -> list[Entry]:
         if not folder:

@@ -117,6 +117,21 @@ def test_a_missing_or_empty_folder_removes_nothing(crawler, folder):
     assert found(crawler.client, "thistle") == ["a.txt", "b.txt"]
 
 
+def test_a_link_in_a_saved_seeds_place_leads_nowhere(crawler, folder, tmp_path):
+    write(tmp_path, {"office/a.txt": "thistle", "private/b.txt": "thistle"})
+    crawler.crawl(folder)
+    shutil.rmtree(folder)
+    folder.symlink_to(tmp_path / "private")
+    for saved in ([], [f"{folder.as_uri()}/"]):  # `findwell serve` names it in the second way
+        assert "symbolic link" in crawler.crawl(*saved, status=1)
+    assert found(crawler.client, "thistle") == ["a.txt"]
+
+
+def test_a_files_name_is_not_taken_for_a_host(tmp_path):
+    write(tmp_path, {"report.pdf": "x"})
+    assert folder_seed("report.pdf", tmp_path).startswith("file:")
+
+
 def test_broken_files_are_reported_and_found_by_name(crawler, folder):
     files = {"hollow.pdf": b"", "halved.pdf": pdf("x")[:-200], "endless.zip": bomb()}
     write(folder, files | {"enormous.txt": "lantern " * 200_000})

@@ -1,6 +1,7 @@
 """Which absences prove that a file is gone. Mounts and refusals take root, so they are staged."""
 
 import errno
+import os
 import shutil
 
 import pytest
@@ -30,6 +31,20 @@ def test_an_unreadable_folder_keeps_its_files(walk):
     assert Passed("locked/", "unreadable", "Permission denied") in list(walked)
     assert not walked.proves_gone("locked/f/g.txt", 0)
     assert walked.proves_gone("locked out/g.txt", 0)
+
+
+def test_files_that_are_listed_but_cannot_be_examined_stay(walk, monkeypatch):
+    """As in a folder after `chmod 644`."""
+
+    def lstat(name, **options):
+        if name == "c.txt":
+            raise OSError(errno.EACCES, "Permission denied")
+        return os.stat(name, follow_symlinks=False, **options)
+
+    monkeypatch.setattr(os, "lstat", lstat)
+    walked = walk()
+    assert "b/c.txt" not in [each.path for each in walked if isinstance(each, Found)]
+    assert not walked.proves_gone("b/c.txt", 0)
 
 
 @pytest.mark.parametrize(
