@@ -25,7 +25,21 @@ def leads_to_gate(url: str, target: str) -> bool:
 
 def reads_like_gate(url: str, fields: dict[str, Any]) -> bool:
     """Whether a page is short and headed like a gate, at an address that is not."""
-    text = fields.get("Text", "")
-    if len(text) > _GATE_CHARACTERS or _GATE_URL.search(urls.path_of(url)):
+    if len(fields.get("Text", "")) > _GATE_CHARACTERS or _GATE_URL.search(urls.path_of(url)):
         return False
-    return bool(_GATE_WORDS.search(f"{fields.get('Title', text[:80])} {fields.get('H1', '')}"))
+    return bool(_gate_words(fields))
+
+
+def with_gate_words(digest: str, fields: dict[str, Any]) -> str:
+    """The digest that the state keeps also says which words of a gate headed the page."""
+    return " ".join([digest, *_gate_words(fields)])
+
+
+def is_headed_anew(old_digest: str | None, digest: str | None) -> bool:
+    """A page that was always about maintenance or logging in is no gate, and may be edited."""
+    return not set((digest or "").split()[1:]) <= set((old_digest or "").split())
+
+
+def _gate_words(fields: dict[str, Any]) -> list[str]:
+    heading = f"{fields.get('Title', fields.get('Text', '')[:80])} {fields.get('H1', '')}"
+    return sorted(set(_GATE_WORDS.findall(heading.lower())))

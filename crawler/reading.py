@@ -9,7 +9,7 @@ from conf.extraction import ExtractionRules
 from conf.settings import Settings
 from crawler.documents import DocumentReader, Note
 from crawler.extraction import Document, extract_html, extract_links
-from crawler.records import cut_text
+from crawler.records import cut_markup, cut_text
 from findwell import Record
 
 HTML = "text/html"
@@ -44,6 +44,7 @@ class Reader:
         self._documents = DocumentReader(settings)
         # Its own threads, so that files that wait for Tika keep no call to the server waiting.
         self._threads = ThreadPoolExecutor(settings.documents.workers, "reading")
+        self._large_page = asyncio.Lock()  # their trees are large too, and threads gain no speed
 
     async def read(
         self, body: bytes, url: str, name: str, content_type: str, rules: ExtractionRules
@@ -66,7 +67,10 @@ class Reader:
             return self._finished(document, [*found.notes])
 
         if is_page or self._documents.is_quick(body, name, content_type):
-            return await asyncio.to_thread(read) if len(body) > _LARGE_BYTES else read()
+            if len(body) <= _LARGE_BYTES:
+                return read()
+            async with self._large_page:
+                return await asyncio.to_thread(read)
         return await asyncio.wrap_future(self._threads.submit(read))
 
     def too_large(self, name: str) -> Reading | None:
@@ -89,4 +93,5 @@ class Reader:
     def _finished(self, document: Document, notes: list[tuple[str, str]]) -> Reading:
         if document.needs_javascript:
             notes.append(("needs_javascript", ""))
+        notes += cut_markup(document)
         return Reading(document, notes + cut_text(document.fields, self._settings))

@@ -8,6 +8,8 @@ import msgspec
 
 from conf.settings import Settings
 from crawler import urls
+from crawler.extraction import Document
+from crawler.extraction.nesting import MAX_TAGS
 from crawler.state.seeds import Seed
 from crawler.tenancy import placed
 from findwell import Record
@@ -50,6 +52,11 @@ def content_digest(url: str, fields: dict[str, Any], seed: Seed) -> str:
 
 def fingerprint(value: object) -> str:
     return blake2b(msgspec.json.encode(value, order="sorted"), digest_size=16).hexdigest()
+
+
+def cut_markup(page: Document | None) -> list[tuple[str, str]]:
+    """The note on a page that extraction did not read to its end."""
+    return [("text_cut", f"more than {MAX_TAGS:,} tags")] if page and page.is_cut else []
 
 
 def cut_text(fields: dict[str, Any], settings: Settings) -> list[tuple[str, str]]:

@@ -129,14 +129,20 @@ class Crawler:
             "FINDWELL_URL": server.url,
             "FINDWELL_ADMIN_KEY": server.key,
         }
+        self.launcher = []
         self.configure()
 
     def configure(self, lines=""):
         """The lines go under `[crawl]`."""
         self.config.write_text(f"[crawl]\nretry_seconds = 0.05\n{lines}")
 
+    def cap_memory(self, megabytes):
+        """The kernel refuses more to the command and to each spider."""
+        self.launcher = ["prlimit", f"--data={megabytes * 2**20}"]
+        self.env["OPENBLAS_NUM_THREADS"] = "1"  # it would reserve memory for each core
+
     def start(self, *arguments):
-        command = [*COMMAND, "crawl", *map(str, arguments)]
+        command = [*self.launcher, *COMMAND, "crawl", *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.Popen(command, env=self.env, text=True, **pipes)
 

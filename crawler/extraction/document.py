@@ -25,3 +25,5 @@ class Document:
     nofollow: bool = False
     needs_javascript: bool = False
     """The page has scripts, and next to no text without them."""
+    is_cut: bool = False
+    """The page has too many tags, and only its start was read."""

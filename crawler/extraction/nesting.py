@@ -7,9 +7,12 @@ and for careless markup.
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 from crawler.extraction.outline import BLOCK_TAGS
 
+# Each tag takes some hundred bytes of memory, and a small compressed page can hold 30 million.
+MAX_TAGS = 1_000_000
 MAX_DEPTH = 512
 MAX_FORMATTING_DEPTH = 12
 # With fewer tags than these, the worst case of each kind takes a fraction of a second.
@@ -27,6 +30,13 @@ _NEVER_NESTED = frozenset(
 _SHAPES = frozenset({"path", "rect", "circle", "ellipse", "line", "polyline", "polygon", "use"})
 # These end by themselves when the next starts, unless it is an item of the other kind of list.
 _LIST_ITEMS = {"li": "ul", "dt": "dl", "dd": "dl"}
+
+
+def limit_tags(body: bytes) -> bytes:
+    """The page as far as its first `MAX_TAGS` tags."""
+    if body.count(b"<") <= MAX_TAGS:
+        return body
+    return body[: next(islice(re.finditer(b"<", body), MAX_TAGS, None)).start()]
 
 
 def limit_nesting(html: str) -> str:

@@ -11,7 +11,7 @@ from crawler.extraction.boilerplate import find_main_text
 from crawler.extraction.document import Document
 from crawler.extraction.links import LinkReader
 from crawler.extraction.metadata import MAX_VALUE_CHARACTERS, Metadata
-from crawler.extraction.nesting import limit_nesting
+from crawler.extraction.nesting import limit_nesting, limit_tags
 from crawler.extraction.outline import Outline
 
 _MAX_ANCHOR_CHARACTERS = 500
@@ -24,9 +24,11 @@ _SHELL_WORDS = ("javascript", "loading")
 
 def extract_html(body: bytes, url: str, content_type: str, rules: ExtractionRules) -> Document:
     """`content_type` is the whole header, since its charset beats the page's own."""
-    tree = _parse(body, url, content_type)
+    start = limit_tags(body)
+    tree = _parse(start, url, content_type)
     metadata = Metadata(tree)
     document = _read_links(tree, url, metadata)
+    document.is_cut = len(start) < len(body)
     document.fields = metadata.fields(rules.fields)
     if tree.body:
         scripts = (node for node in tree.tags("script") if "json" not in node.attrs.sget("type"))
@@ -37,7 +39,7 @@ def extract_html(body: bytes, url: str, content_type: str, rules: ExtractionRule
 
 def extract_links(body: bytes, url: str, content_type: str) -> Document:
     """As `extract_html`, but without any fields."""
-    tree = _parse(body, url, content_type)
+    tree = _parse(limit_tags(body), url, content_type)
     return _read_links(tree, url, Metadata(tree))
 
 

@@ -83,7 +83,8 @@ class FileReader:
             rules = self._seed.options.extract
             moved = self._read_elsewhere(digest) if size >= _WORTH_REUSING_BYTES else None
             reading = moved or self._documents.read(content, url, name, rules=rules)
-        notes = [*reading.notes, *records.cut_text(reading.fields, self._settings)]
+        notes = [*reading.notes, *records.cut_markup(reading.page)]
+        notes += records.cut_text(reading.fields, self._settings)
         date = datetime.fromtimestamp(min(max(modified, 0), _LATEST_SECONDS), UTC)
         defaults = {"Published": f"{date:%Y-%m-%dT%H:%M:%SZ}", "PageRank": _AVERAGE_PAGE_RANK}
         record = records.build_record(url, defaults | reading.fields, self._seed)

@@ -2,6 +2,7 @@
 
 import gzip
 import ssl
+import traceback
 import zlib
 from urllib.parse import urljoin
 
@@ -15,7 +16,7 @@ from crawler import headers, records, urls
 from crawler.documents import Note, TikaUnavailableError
 from crawler.extraction import Document
 from crawler.extraction.links import web_url
-from crawler.gates import reads_like_gate
+from crawler.gates import reads_like_gate, with_gate_words
 from crawler.logins import LoginRefusedError
 from crawler.lookup.cache import Answer
 from crawler.outcomes import MAX_HOPS, PAGE, ROBOTS, SITEMAP, Lease, Outcome
@@ -56,7 +57,9 @@ class Fetcher:
             return Outcome(lease, "robots")
         try:
             response = await self._download(lease)
-        except (exceptions.DownloadCancelledError, exceptions.IgnoreRequest):
+        except (exceptions.DownloadCancelledError, exceptions.IgnoreRequest) as error:
+            if error.__cause__:  # its frames hold what was expanded, in a cycle that lingers
+                traceback.clear_frames(error.__cause__.__traceback__)
             return await self._too_large(lease)
         except LoginRefusedError as error:
             sites.close(origin, "login_refused", str(error))
@@ -172,7 +175,8 @@ class Fetcher:
         if not document.nofollow and "nofollow" not in directives:
             outcome.links = document.links
             outcome.sitemaps = [url for url in document.feeds if self._in_scope(lease, url)]
-        outcome.digest = records.content_digest(lease.url, document.fields, seed)
+        digest = records.content_digest(lease.url, document.fields, seed)
+        outcome.digest = with_gate_words(digest, document.fields)
         is_text = document.fields["MimeType"].startswith("text/")
         outcome.is_gate = is_text and reads_like_gate(lease.url, document.fields)
         if document.refresh and self._normalise(document.refresh) != lease.url:

@@ -1,11 +1,14 @@
-"""One crawl of a site whose pages misbehave. It has to end, and say what was wrong with each."""
+"""A site whose pages misbehave. Its crawl has to end, in little memory, and name each fault."""
 
 import gzip
 import time
 
 import pytest
 
-from websites import Answer, page, redirect
+from websites import Answer, Crawler, page, redirect
+
+MEMORY_MB = 400
+BOMB = Answer(gzip.compress(bytes(2**21)) * MEMORY_MB, headers={"Content-Encoding": "gzip"})
 
 
 def stream(piece, pause):
@@ -32,13 +35,13 @@ def build(site, other, crawler):
         "timeout_seconds = 3\ndownload_mb = 1\ntext_characters = 1000\nhost_load = 100\n"
         "[crawl.endless]\ndistance = 12\nvariants = 15"
     )
-    bomb = gzip.compress(bytes(100 * 2**20), 6)
+    crawler.cap_memory(MEMORY_MB)
     filters = [f"/shop?colour={a}&size={b}" for a in range(6) for b in range(6)]
     unruly = {
         "/drip": stream(b"x", 0.2),
         "/flood": stream(b"x" * 65536, 0),
         "/huge": Answer(b"x" * 2**21),
-        "/bomb": Answer(bomb, headers={"Content-Encoding": "gzip"}),
+        "/bomb": BOMB,
         "/not-gzip": Answer("plain", headers={"Content-Encoding": "gzip"}),
         "/cut": cut_short,
         "/hang-up": lambda request: None,
@@ -108,3 +111,11 @@ def test_a_long_text_is_cut_and_reported(crawled):
     assert len(crawled.records["/wordy"]["Text"]) == 1000
     assert crawled.find("first") == ["/wordy"]
     assert "text_cut" in crawled.output
+
+
+def test_bombs_do_not_add_up(tmp_path, running_server, site):
+    crawler = Crawler(tmp_path, running_server)
+    crawler.configure(f"download_mb = {MEMORY_MB // 10}")
+    crawler.cap_memory(MEMORY_MB)
+    site.pages |= {"/": page("home", *(f"/bomb{n}" for n in range(12))), "/bomb*": BOMB}
+    assert "12 too_large" in crawler.crawl(site.url)

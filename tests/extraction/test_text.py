@@ -166,6 +166,13 @@ def test_unclosed_formatting_is_not_copied_into_every_paragraph(extract, count):
     assert extract(html).fields["Text"].split() == ["word"] * count
 
 
+def test_a_page_with_too_many_tags_is_read_in_part(extract, monkeypatch):
+    monkeypatch.setattr("crawler.extraction.nesting.MAX_TAGS", 2)
+    assert not extract("<p>one<p>two").is_cut
+    document = extract("<p>one<p>two<p>three")
+    assert (document.fields["Text"], document.is_cut) == ("one\ntwo", True)
+
+
 def test_long_flat_pages_are_not_rewritten():
     html = "<table>" + "<tr><td><p>a<br><b>b</b><ul><li><a href=x>c</a><li>d</ul>" * 5000
     assert limit_nesting(html) == html
