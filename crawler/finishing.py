@@ -15,7 +15,7 @@ from crawler.state.runs import Run, pages_left
 from crawler.state.seeds import Seeds
 from findwell import Record
 
-# A permanent redirect that has lasted this long is no outage, wherever it leads.
+# A permanent redirect or a placeholder that has lasted this long is no outage.
 _MOVED_FOR_GOOD_DAYS = 30
 # A smaller change of PageRank is not worth a write.
 _RANK_TOLERANCE = 1e-3
@@ -23,7 +23,8 @@ _PATCHES_AT_ONCE = 500
 _REACHED = (*names_in("indexed"), "duplicate", "canonical", "noindex", "listing", "over_budget")
 
 _ORPHANED_COPIES = (
-    "reason = 'duplicate' AND NOT EXISTS (SELECT 1 FROM urls AS original WHERE original.id = "
+    "reason IN ('duplicate', 'placeholder') "
+    "AND NOT EXISTS (SELECT 1 FROM urls AS original WHERE original.id = "
     "urls.same_as AND original.digest = urls.digest AND original.record_id IS NOT NULL "
     f"AND original.reason NOT IN {marks(ALIASES)})"
 )
@@ -111,7 +112,7 @@ def _withdraw_moved(database: Database, run: Run) -> None:
     """
     for page in database.rows(
         "SELECT old.*, new.digest AS new_digest, new.record_hash AS new_hash, "
-        "COUNT(*) OVER (PARTITION BY old.final_id) AS arrivals "
+        "COUNT(*) OVER (PARTITION BY old.final_id, old.reason = 'placeholder') AS arrivals "
         "FROM urls AS old LEFT JOIN urls AS new ON new.id = old.final_id AND new.same_as IS NULL "
         f"WHERE old.seed_id = ? AND old.record_id IS NOT NULL AND old.reason IN {marks(ALIASES)}",
         *(run.seed_id, *ALIASES),
@@ -119,9 +120,13 @@ def _withdraw_moved(database: Database, run: Run) -> None:
         is_old = (page["moved_at"] or math.inf) < time.time() - _MOVED_FOR_GOOD_DAYS * pages.DAY
         if is_old or (page["new_hash"] and _lives_on(page)):
             pages.withdraw_record(database, page, run.id)
+            if page["reason"] == "placeholder":
+                database.update("urls", page["id"], reason="duplicate", attempts=0, moved_at=None)
 
 
 def _lives_on(page: Row) -> bool:
+    if page["reason"] == "placeholder":
+        return bool(page["arrivals"] == 1)
     if page["reason"] == "canonical" or page["digest"] == page["new_digest"]:
         return True
     return bool(page["reason"] == "moved" and page["arrivals"] == 1)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 
 from conf.crawl import CrawlSettings
 from crawler import urls
-from crawler.gates import leads_to_gate
+from crawler.gates import is_headed_anew, leads_to_gate
 from crawler.indexing import Shipment
 from crawler.outcomes import MAX_HOPS, PAGE, ROBOTS, SITEMAP, Lease, Outcome
 from crawler.reasons import REDIRECTS, REMOVING, describe
@@ -84,7 +84,7 @@ class Ledger:
             return None
         if lease.url in self._seeds[run.seed_id].trail:
             self._arrive(outcome, run)
-        if outcome.is_gate and page["record_id"] and outcome.digest != page["digest"]:
+        if outcome.is_gate and page["record_id"] and is_headed_anew(page["digest"], outcome.digest):
             outcome = Outcome(lease, "gate")
         shipment = self._file_page(outcome, page, run)
         self._discover(outcome, page, run)
@@ -115,9 +115,15 @@ class Ledger:
             if not original:
                 return self._file_record(outcome, page, run)
             outcome.reason, outcome.detail, same_as = "duplicate", original["url"], original["id"]
+        read: dict[str, object] = {}
+        if same_as:
+            read = {"digest": outcome.digest, "etag": None, "modified": None}
+        if outcome.reason == "duplicate" and page["record_id"] and self._is_read_alike(page):
+            # An outage can make all pages alike, so `finishing` sees how many have turned.
+            outcome.reason, outcome.links = "placeholder", None
+            read["moved_at"] = page["moved_at"] or run.started_at
         if outcome.reason in REMOVING:
             pages.withdraw_record(self._database, page, run.id)
-        read = {"digest": outcome.digest, "etag": None, "modified": None} if same_as else {}
         self._judge(outcome, page, run, same_as=same_as, **read)
         # A page that is not to be indexed spends the budget too, since its links lead on.
         self._queue.complete(outcome.lease, is_page=outcome.reason == "noindex")
@@ -125,6 +131,11 @@ class Ledger:
             named = pages.load_url(self._database, same_as)
             self._frontier.offer(run, named, page["depth"], hops=outcome.lease.hops + 1)
         return None
+
+    def _is_read_alike(self, page: Row) -> bool:
+        """Whether a change in the page is the site's doing, and not that of edited settings."""
+        owner = self._seeds.owner(page["url"])
+        return bool(owner and owner.profile == page["profile"])
 
     def _file_record(self, outcome: Outcome, page: Row, run: Run) -> Shipment:
         assert outcome.record

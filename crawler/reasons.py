@@ -42,6 +42,7 @@ REASONS = {
     "host_down": Reason("failed", "not tried, after too many failures on its host"),
     "redirect_loop": Reason("failed", "redirects without end"),
     "gate": Reason("failed", "shows a login or maintenance page"),
+    "placeholder": Reason("failed", "suddenly has the same content as several other pages"),
     "login_refused": Reason("failed", "not fetched, because the host's login does not work"),
     "unreadable": Reason("failed", "a file or folder that cannot be opened"),
     "no_tika": Reason("failed", "left for the next crawl, because Tika did not answer"),
@@ -61,7 +62,7 @@ REASONS = {
 
 # Stands in for another URL, which `same_as` names.
 REDIRECTS = ("redirect", "moved")
-ALIASES = (*REDIRECTS, "canonical")
+ALIASES = (*REDIRECTS, "canonical", "placeholder")
 # Verdicts that take a page's record out of the index at once.
 REMOVING = ("not_found", "noindex", "duplicate", "out_of_scope", "listing")
 

@@ -1,9 +1,12 @@
 """What a later crawl changes in the index, and above all what it leaves."""
 
+import re
+from contextlib import ExitStack
+
 import networkx
 import pytest
 
-from websites import Answer, page, redirect, sitemap
+from websites import Answer, Website, page, redirect, sitemap
 
 DAY = 86400
 
@@ -64,8 +67,12 @@ def test_links_rank_pages_and_only_changes_are_written(crawler, site):
 def test_pages_that_are_gone_leave_and_no_others(crawler, site):
     leaving = simple_pages("deleted", "hidden", "renamed", "shifted", "folded")
     staying = simple_pages("broken", "locked", "diverted", "closed", "m1", "m2", "blocked", "wall")
+    staying |= simple_pages("s1", "s2")
+    leaving |= simple_pages("cloned")
+    site.pages["/care"] = page("oil it", head="<title>Bicycle maintenance</title>")
     site.pages |= leaving | staying | {"/original": page("twin", "/copy"), "/copy": page("twin")}
-    site.pages["/"] = page("home", "/original", *leaving, *staying)
+    site.pages["/sorry"] = page("try later")
+    site.pages["/"] = page("home", "/sorry", "/original", "/care", *leaving, *staying)
     site.pages |= {"/old": page("quince"), "/sitemap.xml": sitemap(site.url + "old")}
     crawler.crawl(site.url)
     assert crawler.find(site, "quince") == ["/old"]
@@ -81,45 +88,69 @@ def test_pages_that_are_gone_leave_and_no_others(crawler, site):
         "/shifted": redirect("/same", 302),
         "/same": leaving["/shifted"],
         "/folded": page("x", head='<link rel="canonical" href="/">'),
+        "/cloned": site.pages["/"],
+        "/care": page("grease it", head="<title>Bicycle maintenance</title>"),
+        "/s1": page("try later"),
+        "/s2": page("try later"),
         "/broken": Answer("", 500),
         "/locked": Answer("", 401),
         "/diverted": redirect("/account/login?next=diverted", 301),
         "/closed": redirect("/sorry"),
         "/m1": redirect("/sorry", 301),
         "/m2": redirect("/sorry", 301),
-        "/sorry": page("try later"),
         "/wall": page("Please come again.", head="<title>Down for maintenance</title>"),
         "/robots.txt": Answer("User-agent: *\nDisallow: /blocked"),
     }
     crawler.crawl(site.url)
     records = crawler.records(site)
-    assert set(records) == {"/", "/copy", "/new", "/same", "/sorry", *staying}
+    assert set(records) == {"/", "/copy", "/new", "/same", "/sorry", "/care", *staying}
+    assert records["/care"]["Text"] == "grease it"
     assert all(records[path]["Text"] == f"all about {path[1:]}" for path in staying)
     assert crawler.find(site, "quince") == []
 
     let_days_pass(crawler, 31)
     crawler.crawl("--due")
-    assert set(records) - set(crawler.records(site)) == {"/m1", "/m2"}
+    assert set(records) - set(crawler.records(site)) == {"/m1", "/m2", "/s1", "/s2"}
 
 
-def test_an_outage_is_a_failure_that_removes_nothing(crawler, site):
-    working = simple_pages("a", "b", "c")
-    site.pages |= working | {"/sitemap.xml": sitemap(*(site.origin + path for path in working))}
-    seed = site.url + "sitemap.xml"
-    crawler.crawl(seed)
-    before = crawler.records(site)
-    assert set(before) == set(working)
+def test_an_outage_is_a_failure_that_removes_nothing(crawler):
     outages = {
         "no connection": {"/*": lambda request: None},
         "robots.txt cannot be read": {"/*": Answer("", 503)},
         "overloaded": {"/robots.txt": Answer("", 404), "/*": Answer("", 503)},
         "login or maintenance": {"/robots.txt": Answer("", 404), "/*": redirect("/maintenance")},
     }
-    for message, site.pages in outages.items():
-        output = crawler.crawl(seed, status=1)
-        assert f"Error: Could not crawl {seed}" in output
-        assert message in output
-        assert crawler.records(site) == before
+    with ExitStack() as stack:
+        sites = {message: stack.enter_context(Website()) for message in outages}
+        for message, site in sites.items():
+            working = {f"/{name}": page(f"{name} before {message}") for name in "abc"}
+            listing = sitemap(*(site.origin + path for path in working))
+            site.pages = working | {"/sitemap.xml": listing}
+        crawler.crawl(*(site.url + "sitemap.xml" for site in sites.values()))
+        before = {message: crawler.records(site) for message, site in sites.items()}
+        for message, site in sites.items():
+            site.pages = outages[message]
+        output = crawler.crawl(status=1)
+    for message, site in sites.items():
+        assert re.search(f"Error: Could not crawl {site.url}sitemap.xml: .*{message}", output)
+        assert set(before[message]) == {"/a", "/b", "/c"}
+        assert crawler.records(site) == before[message]
+
+
+def test_one_page_at_every_address_does_not_empty_the_index(crawler, site):
+    def texts():
+        return {path: record["Text"] for path, record in crawler.records(site).items()}
+
+    working = simple_pages("a", "b", "c")
+    site.pages = working = working | {"/": page("home", *working)}
+    crawler.crawl(site.url)
+    before = texts()
+    site.pages = {"/*": page("Nous revenons bientôt.")}
+    assert "3 placeholder" in crawler.crawl(site.url)
+    assert len(texts().items() & before.items()) == 3
+    site.pages = working
+    crawler.crawl(site.url)
+    assert texts() == before
 
 
 def test_intervals_adapt_and_due_takes_only_what_is_due(crawler, site):
