@@ -44,6 +44,8 @@ class SearchRequest(Request, kw_only=True):
     exact_total: bool = False
     explain: bool = False
     html: bool = False
+    counted: bool = True
+    """False keeps the phrase out of the console's search counts."""
 
 
 class ExplainPart(Response, kw_only=True):

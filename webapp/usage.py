@@ -51,7 +51,7 @@ class Usage:
         self.searches_by_bucket[bisect_left(BUCKETS_MS, found.took_ms)] += 1
         self.search_ms += found.took_ms
         self.empty_searches += not found.total
-        if self.counts_phrases and not asked.offset:
+        if self.counts_phrases and asked.counted and not asked.offset:
             self._unsaved.append((tenant, asked.phrase[:_PHRASE_CHARACTERS], found.total))
 
     def search_counts(self, tenant: str, limit: int) -> SearchCounts:

@@ -28,7 +28,7 @@ class Index:
         found: list[Record] = []
         for name in names:
             asked = SearchRequest(
-                phrase=phrase, literal=True, sources=[Source(name=name)], limit=_HITS
+                phrase=phrase, literal=True, sources=[Source(name=name)], limit=_HITS, counted=False
             )
             ids = [hit.id for hit in self._client.search(asked).hits]
             select = ["Url", "Title", "H1", "Description", "Groups"]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from operator import mul
 from typing import NamedTuple
 
 from crawler import urls
@@ -14,6 +15,7 @@ _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _NEGATION = re.compile(r"not\s+")
 _EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
+_WORD_CHARACTERS = 50
 _TEXT_CHARACTERS = 100_000
 _DESCRIPTION_CHARACTERS = 300
 # A title that says more than the query is still like it: its other pieces count this much.
@@ -40,13 +42,13 @@ def words(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=20_000)
-def _word_trigrams(word: str) -> tuple[str, ...]:
-    padded = f" {word} "
-    return tuple(padded[start : start + 3] for start in range(len(word)))
+def _word_trigrams(word: str) -> Trigrams:
+    padded = f" {word[:_WORD_CHARACTERS]} "
+    return frozenset(padded[start : start + 3] for start in range(len(padded) - 2))
 
 
 def trigrams(text: str) -> Trigrams:
-    return frozenset(piece for word in set(words(text)) for piece in _word_trigrams(word[:50]))
+    return frozenset().union(*map(_word_trigrams, words(text)))
 
 
 def similarity(wanted: Trigrams, found: Trigrams, surplus: float = 1) -> float:
@@ -80,8 +82,9 @@ class Aim:
             raise _bad_query("needs a word to look for, outside any part that begins with `not`")
         if len(self._parts) > _MAX_PARTS:
             raise _bad_query(f"may have {_MAX_PARTS} parts between commas")
+        self._signs = [part.sign for part in self._parts]
         self.best_odds = sum(part.sign > 0 for part in self._parts) / len(self._parts)
-        self._link_odds = lru_cache(maxsize=5000)(self._rate_link)  # pages repeat their menus
+        self._likeness = lru_cache(maxsize=20_000)(self._compare)  # pages repeat their menus
 
     def resemblance(self, other: "Aim") -> float:
         """Of what the two queries want."""
@@ -89,11 +92,8 @@ class Aim:
 
     def odds(self, *texts: str, surplus: float = 1) -> float:
         """Each part's similarity to the text most like it, averaged over the parts."""
-        found = [trigrams(text) for text in texts]
-        return sum(
-            part.sign * max(similarity(part.trigrams, each, surplus) for each in found)
-            for part in self._parts
-        ) / len(self._parts)
+        by_part = zip(*[self._likeness(text, surplus) for text in texts], strict=True)
+        return sum(map(mul, self._signs, map(max, by_part))) / len(self._parts)
 
     def holder_odds(self, fields: Record, depth: int) -> float:
         """What a page, this many links from a start, adds to the odds of each link in it."""
@@ -101,7 +101,10 @@ class Aim:
         return _HOLDER_SHARE * self.odds(description_of(fields)) + nearness
 
     def link_odds(self, url: str, anchor: str, holder_odds: float) -> float:
-        return (1 - _HOLDER_SHARE) * self._link_odds(url, anchor) + holder_odds
+        odds = self.odds(anchor, _url_words(url))
+        if odds >= 0 and _is_list(anchor):
+            odds = max(odds, _LIST_ODDS * self.best_odds)
+        return (1 - _HOLDER_SHARE) * odds + holder_odds
 
     def page_odds(self, url: str, fields: Record) -> float:
         names = (str(fields.get(name, "")) for name in ("Title", "H1", "Description"))
@@ -119,12 +122,17 @@ class Aim:
             if word in present or (not word.isascii() and word in unspaced)
         )
 
-    def _rate_link(self, url: str, anchor: str) -> float:
-        odds = self.odds(anchor, _url_words(url))
-        is_list = odds >= 0 and _LIST.fullmatch(" ".join(words(anchor)))
-        return max(odds, _LIST_ODDS * self.best_odds) if is_list else odds
+    def _compare(self, text: str, surplus: float) -> list[float]:
+        found = trigrams(text)
+        return [similarity(part.trigrams, found, surplus) for part in self._parts]
 
 
+@lru_cache(maxsize=50_000)
+def _is_list(anchor: str) -> bool:
+    return bool(_LIST.fullmatch(" ".join(words(anchor))))
+
+
+@lru_cache(maxsize=50_000)
 def _url_words(url: str) -> str:
     """A front page goes by its host's name."""
     return urls.words_of(_EXTENSION.sub("", url)) or urls.host_of(url).rpartition(".")[0]

@@ -34,7 +34,7 @@ _POLL_SECONDS = 0.1
 _TIDY_SECONDS = 60
 
 logger = logging.getLogger(__name__)
-_aim = lru_cache(maxsize=2 * _LOOKUPS_AT_ONCE)(Aim)
+_aim = lru_cache(maxsize=_LOOKUPS_AT_ONCE)(Aim)
 
 
 class Shift:

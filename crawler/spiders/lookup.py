@@ -83,6 +83,7 @@ class LookupSpider(Spider):
             raise DownloadError(FAILED) from None
         except (exceptions.DownloadTimeoutError, *BROKEN_CONNECTION):
             raise DownloadError(UNREACHABLE) from None
+        assert response.ip_address
         headers = {
             name: [value.decode("latin-1") for value in response.headers.getlist(name)]
             for name in KEPT_HEADERS

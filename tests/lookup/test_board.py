@@ -106,6 +106,7 @@ def test_only_its_poster_and_the_admin_steer_a_posts_lookup(world, slow_site):
 @pytest.mark.parametrize("privacy", [{"hidden": "on"}, {"password": "open sesame"}])
 def test_a_private_thread_shows_nowhere_else(world, privacy):
     world.site("start.test", {"/": titled("Home", "/7"), "/7": titled("Zanzibar cloves")})
+    world.client.put("Pages", "a", {"Title": "Something to search"})
     owner, other = Visitor(world), Visitor(world)
     number = write(owner, text="lookup: zanzibar cloves", secret="owner's own", **privacy)
     thread = f"/board/{number}"
@@ -117,6 +118,8 @@ def test_a_private_thread_shows_nowhere_else(world, privacy):
     places += [f"/board/{public}?quote={number}", "/complete?q=zanz", "/api/search?q=cloves"]
     for path in [*places, "/search?query=zanzibar+cloves", "/api/tables", "/api/suggest?q=zanz"]:
         assert "anzibar" not in read(other, path), path
+    assert b"anzibar" not in world.request("GET", "/api/searches").data
+    assert [table.name for table in world.client.tables()] == ["Pages"]
     assert f"{thread}/place" not in read(other, "/board")
     assert read(other, thread) == read(other, "/board/99999").replace("99999", str(number))
     assert other.post(thread, text="hello").status == 404

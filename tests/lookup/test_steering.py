@@ -91,6 +91,14 @@ def test_robots_noindex_nofollow_and_limits_are_heeded(world):
     assert "1 forbidden by robots.txt, 2 unreadable" in world.status("tea")["ending"]
 
 
+def test_https_needs_the_right_certificate(world):
+    world.site("start.test", {"/": titled("Home", "https://secure.test/", "https://other.test/")})
+    for name in ("secure.test", "other.test"):
+        world.site(name, {"/": titled("tea")}, tls=world.tls)
+    world.look_up("tea")
+    assert world.finds("tea") == ["https://secure.test/"]
+
+
 def test_retry_after_pauses_the_host(world):
     answers = iter([Answer("", 429, {"Retry-After": "1"}), titled("tea")])
     site = world.site("start.test", {"/": lambda _: next(answers)})

@@ -1,6 +1,8 @@
 """A server whose lookups can reach nothing but the loopback sites that a test gives names."""
 
 import json
+import ssl
+import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlencode
@@ -33,10 +35,19 @@ class World(Server):
         self._sites = ExitStack()
         stub = Path(__file__).parent / "stub"
         self.env |= {"PYTHONPATH": str(stub), "STUB_NAMES": str(self._names_file)}
+        pem = folder / "secure.pem"
+        request = (
+            "req -x509 -newkey ed25519 -nodes -subj /CN=t -addext subjectAltName=DNS:secure.test"
+        )
+        command = ["openssl", *request.split(), "-keyout", pem, "-out", pem]
+        subprocess.run(command, check=True, capture_output=True)
+        self.env["SSL_CERT_FILE"] = str(pem)
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(pem)
         self._forget_names()
 
-    def site(self, name, pages, address=ALLOWED):
-        site = self._sites.enter_context(Website(pages, host=address))
+    def site(self, name, pages, address=ALLOWED, tls=None):
+        site = self._sites.enter_context(Website(pages, tls, address))
         # A crawler may still hold a connection when the next test gives the name to another site.
         self._sites.callback(setattr, site, "pages", {"/*": lambda _: None})
         self.point(name, site, address)
