@@ -7,7 +7,8 @@ from contextlib import closing
 
 import msgspec
 
-from cli.transfer.columns import Column, Spellings
+from cli.transfer.columns import TEXT, Column, Spellings
+from cli.transfer.dates import read_date
 from cli.transfer.rows import CellError, FileError, Row, name_key
 from conf.decoding import advice, shown
 from findwell import Client, FindwellError, Record
@@ -34,15 +35,25 @@ class JsonConverter:
 
     def __init__(self, kinds: Mapping[str, str], spellings: Spellings) -> None:
         self._columns = {name: Column(name, kind, spellings) for name, kind in kinds.items()}
+        self._seen = {*kinds, "Id", "Stamp"}
 
     def convert(self, row: Row) -> Row:
         if isinstance(record := row.content, dict):
+            self._note_new_fields(record)
             for name in record.keys() & self._columns.keys():
                 try:
                     record[name] = self._columns[name].from_json(record[name])
                 except CellError as error:
                     return Row(row.number, f"{shown(name)}: {shown(record[name])} {error}")
         return row
+
+    def _note_new_fields(self, record: Record) -> None:
+        """A first value of text declares a text field, which must take a later `10115` too."""
+        for name in record.keys() - self._seen:
+            if (value := record[name]) is not None:
+                self._seen.add(name)
+            if isinstance(value, str) and not read_date(value):
+                self._columns[name] = Column(name, TEXT)
 
 
 class Loader:

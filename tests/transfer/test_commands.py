@@ -49,6 +49,12 @@ def stored(server, table="T"):
     }
 
 
+def test_a_new_text_field_takes_later_numbers(server, run):
+    lines = '{"Id": 1, "Zip": "01067", "N": null}\n{"Id": 2, "Zip": 10115, "N": 3}\n'
+    assert run("import", "T", "-", input=lines).exit_code == 0
+    assert stored(server)["2"] == {"Zip": "10115", "N": 3}
+
+
 def test_a_sheet_becomes_a_typed_searchable_table(server, run):
     sheet = "SKU;Name;Zip;Price;Sold\n001;Copper kettle;10115;1,50;25.03.2024\n002;Pan;01067;2;\n"
     result = run("import", "T", "-", "--id", "sku", input=sheet)
