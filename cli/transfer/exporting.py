@@ -24,6 +24,8 @@ from cli.transfer.source import FORMATS, format_of
 from conf.settings import Settings
 from findwell import Record, TableInfo
 
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
+
 
 @click.command()
 @click.argument("table")
@@ -41,6 +43,8 @@ def export_table(
     `findwell import` reads the result back. In CSV and TSV no cell is a formula.
     """
     name = output or file or "-"
+    if not format and name.lower().endswith(_WORKBOOKS):
+        raise click.UsageError("Findwell writes no workbooks. Export to .csv, which opens as one.")
     format = format or format_of(name) or "jsonl"
     client = connect(settings)
     info = client.table(table)

@@ -55,6 +55,11 @@ def test_a_new_text_field_takes_later_numbers(server, run):
     assert stored(server)["2"] == {"Zip": "10115", "N": 3}
 
 
+def test_json_is_not_exported_under_a_workbooks_name(run, tmp_path):
+    assert "Export to .csv" in run("export", "T", "out.XLSX").output
+    assert not (tmp_path / "out.XLSX").exists()
+
+
 def test_a_sheet_becomes_a_typed_searchable_table(server, run):
     sheet = "SKU;Name;Zip;Price;Sold\n001;Copper kettle;10115;1,50;25.03.2024\n002;Pan;01067;2;\n"
     result = run("import", "T", "-", "--id", "sku", input=sheet)
