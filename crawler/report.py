@@ -12,8 +12,8 @@ from crawler import urls
 from crawler.files.locations import file_url, is_file_url
 from crawler.outcomes import SITEMAP
 from crawler.reasons import REASONS, Group, describe
-from crawler.state.database import Database
-from crawler.state.seeds import Seeds
+from crawler.state.database import Database, marks
+from crawler.state.seeds import Seeds, with_scheme
 
 _EXAMPLES = 3
 _INDEXED = "In the index."
@@ -93,13 +93,18 @@ def judged(database: Database, run_id: int, reason: str, limit: int) -> list[tup
 
 
 def listed(database: Database, reason: str) -> Iterator[str]:
-    """Every URL whose last verdict or note this is, with its detail after a tab."""
-    if reason not in REASONS:
+    """Every URL whose last verdict or note this is, with its detail after a tab.
+
+    `reason` may also be a whole group, such as `failed`.
+    """
+    names = [name for name in REASONS if reason in (name, describe(name).group)]
+    if not names:
         raise SettingsError(f"Unknown reason {shown(reason)}. {advice(reason, REASONS)}")
     rows = database.stream(
-        f"SELECT url, detail FROM urls WHERE reason = ? AND {IS_TOLD} UNION ALL "
-        "SELECT url, notes.detail FROM notes JOIN urls ON id = url_id WHERE notes.reason = ?",
-        *(reason, reason),
+        f"SELECT url, detail FROM urls WHERE reason IN {marks(names)} AND {IS_TOLD} UNION ALL "
+        "SELECT url, notes.detail FROM notes JOIN urls ON id = url_id "
+        f"WHERE notes.reason IN {marks(names)}",
+        *(*names, *names),
     )
     return (f"{url}\t{_CONTROL.sub('?', detail)}".rstrip() for url, detail in rows)
 
@@ -117,7 +122,8 @@ def is_indexed(explanation: str) -> bool:
 
 def explain(database: Database, settings: Settings, address: str) -> str:
     """Whether a URL is in the index, and why not."""
-    url = urls.normaliser(settings.crawl.ignored_parameters)(address) or file_url(address)
+    url = file_url(address)
+    url = urls.normaliser(settings.crawl.ignored_parameters)(with_scheme(url)) or url
     page = database.row("SELECT * FROM urls WHERE url = ? OR record_id = ?", url, url)
     if not page or not page["reason"]:
         return f"Not in the index: {_why_unvisited(database, settings, url)}."

@@ -61,9 +61,7 @@ def seed_url(given: str, settings: Settings, base: Path | None = None) -> str:
     """The one spelling of a seed as someone typed it. A relative path starts at `base`."""
     if folder := folder_seed(given, base or Path.cwd()):
         return folder
-    text = given.strip()
-    if _BARE_HOST.fullmatch(text):
-        text = f"{'http' if _is_local(urls.host_of('//' + text)) else 'https'}://{text}"
+    text = with_scheme(given.strip())
     if re.match(r"\w+://[^/]*@", text):
         raise SettingsError("A seed cannot hold a login. Put it under [crawl.hosts] instead.")
     url = urls.normaliser(settings.crawl.ignored_parameters)(text)
@@ -71,6 +69,13 @@ def seed_url(given: str, settings: Settings, base: Path | None = None) -> str:
         advice = "Give a folder, or a URL like https://example.org/."
         raise SettingsError(f"{shown(given)} is not a seed. {advice}")
     return url
+
+
+def with_scheme(text: str) -> str:
+    """`example.org/docs/` as a whole URL. Anything else stays as it is."""
+    if not _BARE_HOST.fullmatch(text):
+        return text
+    return f"{'http' if _is_local(urls.host_of('//' + text)) else 'https'}://{text}"
 
 
 def checked_options(values: Mapping[str, Any]) -> SeedSettings:

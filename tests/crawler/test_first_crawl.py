@@ -258,6 +258,12 @@ def test_the_state_and_the_report_give_each_reason(crawled, path, reason):
     assert f" {reason}: " in crawled.output
 
 
+def test_a_whole_group_of_reasons_can_be_listed(crawled):
+    listed = crawled.crawler.crawl("--list", "skipped").split()
+    assert {crawled.site.url + "members", crawled.site.url + "hub"} <= set(listed)
+    assert crawled.site.url + "real" not in listed
+
+
 def test_a_page_that_needs_javascript_is_reported(crawled):
     assert f"empty without JavaScript\n{'':12}{crawled.site.url}app" in crawled.output
 
@@ -272,4 +278,5 @@ def test_a_page_that_needs_javascript_is_reported(crawled):
     ],
 )
 def test_why_tells_what_became_of_a_url(crawled, path, answer):
-    assert answer in crawled.crawler.crawl("--why", crawled.site.url + path)
+    start = crawled.site.url if "?" in path else crawled.site.url.removeprefix("http://")
+    assert answer in crawled.crawler.crawl("--why", start + path)
