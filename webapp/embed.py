@@ -57,7 +57,7 @@ def search() -> Response:
     asked = SearchRequest(phrase=box.phrase, filter=box.filter, offset=box.offset)
     asked.limit, asked.select = _PAGE_LENGTH, results.page_fields(who.scope) or None
     found = run_search(asked, who)
-    shown = [results.result(hit) for hit in found.hits]
+    shown = results.results(found.hits, who.scope)
     return json_answer(BoxAnswer(found.total, found.notice, found.did_you_mean, shown))
 
 

@@ -1,6 +1,6 @@
 """Renders pages under a strict content security policy."""
 
-from datetime import datetime
+from datetime import date
 from urllib.parse import unquote
 
 from flask import Flask, Response, g, has_request_context, render_template, request, url_for
@@ -59,7 +59,7 @@ def readable(url: str) -> str:
     return plain if (plain := unquote(url)).isprintable() else url
 
 
-def day(moment: datetime) -> str:
+def day(moment: date) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 

@@ -1,12 +1,13 @@
 """Turns hits into what the search page and the embedded box show."""
 
 import mimetypes
-from contextlib import suppress
-from datetime import datetime
+from datetime import date
 
 import msgspec
 
-from conf.pages import PAGE_TABLES, PAGES
+from conf.pages import PAGE_TABLES
+from engine.leaves import leaves
+from engine.schema import Schema
 from engine.search.searching import Scope
 from findwell import Hit
 from webapp.pages import day, readable
@@ -44,12 +45,35 @@ class Result(msgspec.Struct, rename="pascal"):
 
 
 def page_fields(scope: Scope, wanted: tuple[str, ...] = _SHOWN_FIELDS) -> list[str]:
-    """Those of these fields of `Pages` that the caller can ask for without an error."""
-    held = services().engine.indexed_fields(scope, PAGES)
+    """Those of these fields of pages that the caller can ask for without an error."""
+    engine = services().engine
+    held = {name for table in PAGE_TABLES for name in engine.indexed_fields(scope, table)}
     return [name for name in wanted if name in held]
 
 
-def result(hit: Hit) -> Result:
+def results(hits: list[Hit], scope: Scope) -> list[Result]:
+    """The hits are from a search in this scope that selected the `page_fields`."""
+    dates = {
+        table: _dates(scope.tenant, table, [hit.id for hit in hits if hit.table == table])
+        for table in {hit.table for hit in hits}.difference(PAGE_TABLES)
+    }
+    return [_result(hit, dates.get(hit.table, {}).get(hit.id)) for hit in hits]
+
+
+def _dates(tenant: str, table: str, ids: list[str]) -> dict[str, object]:
+    """By id, the first value of the table's date field, which each table names in its own way."""
+    engine = services().engine
+    schema = Schema(engine.describe(tenant, table))
+    records = engine.read(tenant, table, ids, [schema.date]) if schema.date else []
+    return {
+        record["Id"]: leaf.value
+        for record in records
+        for leaf in reversed(leaves(record, schema.columns))
+        if leaf.field == schema.date
+    }
+
+
+def _result(hit: Hit, own_date: object) -> Result:
     record = (hit.record or {}) if hit.table in PAGE_TABLES else {}
     url, media_type, published = (record.get(name) for name in _SHOWN_FIELDS)
     address = readable(url if isinstance(url, str) else hit.id)
@@ -62,7 +86,7 @@ def result(hit: Hit) -> Result:
         link=hit.link,
         address=address if hit.table in PAGE_TABLES else f"{hit.table} › {hit.id}",
         kind=kind_of(media_type) if isinstance(media_type, str) else None,
-        date=_date(published),
+        date=_date(published or own_date),
     )
 
 
@@ -81,6 +105,8 @@ def kind_of(media_type: str) -> str:
 
 
 def _date(value: object) -> str | None:
-    with suppress(ValueError):
-        return day(datetime.fromisoformat(str(value)))
-    return None
+    """The day as it was written, in whatever zone."""
+    try:
+        return day(date.fromisoformat(str(value)[:10]))
+    except ValueError:
+        return None

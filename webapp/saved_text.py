@@ -4,7 +4,7 @@ import re
 
 from flask import Blueprint, Response, request
 
-from conf.pages import PAGES
+from conf.pages import PAGE_TABLES, PAGES
 from findwell import FindwellError
 from webapp.access import Access, caller, shows
 from webapp.pages import link, page
@@ -44,7 +44,7 @@ def saved_text() -> Response:
     return page(
         "saved_text.html",
         title=saved.title.strip() or id,
-        address=str(saved.record.get("Url", id)) if table == PAGES else f"{table} › {id}",
+        address=str(saved.record.get("Url", id)) if table in PAGE_TABLES else f"{table} › {id}",
         before=_marked(text[start : start + at], words),
         after=_marked(text[start + at : end], words),
         earlier=address(part - 1),

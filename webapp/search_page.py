@@ -91,17 +91,25 @@ def _results_page(query: Query, fields: list[str]) -> Response:
         explain=True,
         exact_total=True,
     )
-    found = run_search(asked, caller())
+    try:
+        found = run_search(asked, caller())
+    except FindwellError as error:
+        if error.code != "mixed_types":
+            raise
+        # Another table has numbers or dates under a facet's name, so that facet is left out.
+        usable = [field for n, field in enumerate(fields) if error.path != f"Facets[{n}]"]
+        return _results_page(query, usable)
     if not found.total and not _total():
         return page("home.html", query=query, total=0)
     last = min(-(-found.total // _PAGE_LENGTH), _LAST_PAGE)
     first = max(1, min(query.page - _PAGES_LISTED // 2, last - _PAGES_LISTED + 1))
     facets = {_FACETS[field][1]: _choices(query, field, found) for field in fields}
+    shown = zip(found.hits, results.results(found.hits, caller().scope), strict=True)
     return page(
         "results.html",
         query=query,
         found=found,
-        shown=[(hit, results.result(hit), _text_address(hit, query)) for hit in found.hits],
+        shown=[(hit, result, _text_address(hit, query)) for hit, result in shown],
         first_rank=asked.offset + 1,
         facets={heading: choices for heading, choices in facets.items() if choices},
         page_numbers=range(first, min(first + _PAGES_LISTED, last + 1)),
@@ -132,10 +140,7 @@ def _choices(query: Query, field: str, found: SearchResponse) -> list[Choice]:
     return choices and [Choice("All", None, query.address(filter=others), not chosen), *choices]
 
 
-def _text_address(hit: Hit, query: Query) -> str | None:
-    """None for a script's record, which is not saved."""
-    if not services().engine.indexed_fields(caller().scope, hit.table):
-        return None
+def _text_address(hit: Hit, query: Query) -> str:
     words = sorted({hit.body[start:end].lower() for start, end in hit.body_positions})
     at = hit.body_offset + hit.body_positions[0][0] if words else None
     place = {"table": hit.table, "id": hit.id, "sid": hit.body_sid, "at": at}
