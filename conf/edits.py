@@ -58,7 +58,7 @@ def _changed(section: Section, changes: dict[str, Any]) -> Section:
         return msgspec.convert(values, type(section))
     except msgspec.ValidationError as error:
         mistake = describe(error, values, type(section))
-        if mistake.path and not mistake.path.startswith("hosts"):
-            raise SettingsError(mistake.message) from None
+        if mistake.path not in ("", "hosts[...]"):  # it quotes no value that lies within a host
+            raise SettingsError(mistake.message.removeprefix("hosts[...].")) from None
         # That message would quote the whole section, and with it the passwords.
         raise SettingsError(f"{str(error).partition(' - at ')[0]}.") from None

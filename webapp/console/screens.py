@@ -228,30 +228,30 @@ def save_settings() -> None:
 
 @action("/settings/reset", settings, "reset")
 def reset_settings() -> None:
-    tuning.reset_settings()
+    tuning.reset_manners()
 
 
 @blueprint.get("/host")
 @shows(Access.OPERATOR)
 def host(problem: str | None = None) -> Response:
-    return _show("host", problem, host=_host(request.args.get("name") or request.form.get("Host")))
+    return _show("host", problem, host=_shown_host())
 
 
-def _host(name: str | None) -> HostInfo | None:
-    return next(
-        (each for each in tuning.hosts() if each.host == (name or "").strip().lower()), None
-    )
+def _shown_host() -> HostInfo | None:
+    """None in the form that adds one."""
+    name = request.args.get("name", "").strip().lower()
+    return next((each for each in tuning.hosts() if each.host == name), None)
 
 
 @action("/host", host)
 def save_host() -> Response:
     """A blank secret stays as it is. Anything else that was erased is removed."""
     name, plain = request.form.get("Host", ""), {}
-    before = _host(name)
+    before = _shown_host()
     for key, shown in (("User", before and before.user), ("CaFile", before and before.ca_file)):
         typed = request.form.get(key, "").strip()
         plain[key] = None if typed == (shown or "") else typed
-    if not request.form.get("Delay"):
+    if before and not request.form.get("Delay"):
         plain["Delay"] = ""
     tuning.change_host(name, read_form(HostChange, **plain))
     return _onward(settings, "saved")
@@ -273,7 +273,8 @@ def key_list(problem: str | None = None, **values: Any) -> Response:
 
 @action("/keys", key_list, level=Access.ADMIN)
 def create_key() -> Response:
-    answer = key_list(issued=keys.issue(caller().scope.tenant, read_form(NewKey)))
+    issued = keys.issue(caller().scope.tenant, read_form(NewKey))
+    answer = key_list(issued=issued, finds_nothing=keys.finds_nothing(issued))
     answer.headers["Cache-Control"] = "no-store"
     return answer
 

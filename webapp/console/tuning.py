@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from conf.crawl import HostSettings
 from conf.decoding import shown
@@ -17,6 +18,7 @@ from webapp.console import crawls
 from webapp.services import services
 
 _HOST = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:.]+\])(?::\d{1,5})?")
+_CONNECTION_KEYS = {"headers", "cookies", "proxy", "ca_file"}
 _COMPARED_HITS = 10
 
 
@@ -60,6 +62,12 @@ def reset_settings() -> LiveSettings:
     return live_settings()
 
 
+def reset_manners() -> None:
+    """Leaves the counting of searches as it is, which has a switch of its own."""
+    with _changing() as edits:
+        edits.crawl = {}
+
+
 def hosts() -> list[HostInfo]:
     known = edited(services().settings).crawl.hosts
     return [_without_secrets(name, known[name]) for name in sorted(known)]
@@ -87,6 +95,7 @@ def change_host(given: str, change: HostChange) -> HostInfo:
     if not _HOST.fullmatch(name):
         message = f'{shown(given)} is not a host. Write "example.org" or "example.org:8080".'
         raise FindwellError("bad_name", message)
+    _check_connection(name, values)
     if change.user == "" and not change.password:
         values |= {"password": "", "login": "auto"}
     if change.delay == "":
@@ -94,6 +103,16 @@ def change_host(given: str, change: HostChange) -> HostInfo:
     with _changing() as edits:
         edits.hosts[name] = edits.hosts.get(name, {}) | values
     return next(host for host in hosts() if host.host == name)
+
+
+def _check_connection(name: str, values: dict[str, Any]) -> None:
+    """Refuses now what a spider would refuse at its start."""
+    from crawler.logins.host import Host  # loads NTLM, which would slow every server's start
+
+    parts = {key: values[key] for key in values.keys() & _CONNECTION_KEYS}
+    settings = services().settings
+    crawl = replace(settings.crawl, hosts={name: HostSettings(**parts)})
+    Host(replace(settings, crawl=crawl), name, crawl="")
 
 
 def reset_host(given: str) -> None:
