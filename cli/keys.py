@@ -6,15 +6,21 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from cli.options import connect, with_settings
+from cli.options import connect, connect_to_existing, with_settings
 from cli.terminal import printable
 from conf.settings import Settings
-from findwell import KeyInfo, NewKey
+from findwell import Client, KeyInfo, NewKey, SearchRequest
 from findwell.keys import Role
 
 _for_tenant: Callable[[Callable[..., None]], Callable[..., None]] = click.option(
     "--tenant", metavar="NAME", help="The tenant to act for.  [default: default]"
 )
+
+
+def _existing(settings: Settings, tenant: str | None) -> Client:
+    """A mistyped data folder must not pass for one without keys."""
+    client = connect_to_existing(settings)
+    return connect(settings, tenant) if tenant else client
 
 
 @click.group()
@@ -44,9 +50,16 @@ def create(
         example = """Give a JSON object such as '{"Groups": ["staff"]}'."""
         raise click.BadParameter(f"{error}. {example}", param_hint="--filter") from None
     wanted = NewKey(role=role, name=name, tables=list(tables) or None, filter=fixed)
-    issued = connect(settings, tenant).create_key(wanted)
+    client = connect(settings, tenant)
+    issued = client.create_key(wanted)
     click.echo(issued.key)
-    click.echo(f"Copy it now. To revoke it: findwell keys revoke {issued.id}", err=True)
+    place = printable(settings.url or str(settings.data))
+    revoking = f"findwell keys revoke {issued.id}{f' --tenant {tenant}' if tenant else ''}"
+    click.echo(f"Copy it now. It opens {place}. To revoke it: {revoking}", err=True)
+    everything = SearchRequest(phrase="", limit=0)
+    if (tables or fixed) and not Client(client.url, issued.key).search(everything).total:
+        hint = "If some should be, check the spelling of --table and --filter."
+        click.echo(f"No record is within its limits yet. {hint}", err=True)
 
 
 @keys.command("list")
@@ -54,7 +67,7 @@ def create(
 @with_settings
 def list_keys(settings: Settings, tenant: str | None) -> None:
     """List a tenant's keys."""
-    held = connect(settings, tenant).list_keys()
+    held = _existing(settings, tenant).list_keys()
     for info in held:
         click.echo(printable(_line(info)))
     if not held:
@@ -75,7 +88,7 @@ def _line(info: KeyInfo) -> str:
 def revoke(settings: Settings, id: str, tenant: str | None) -> None:
     """Revoke the key that has this ID. The key itself will do too."""
     id = id.split("_")[1] if id.startswith("fw_") else id
-    connect(settings, tenant).revoke_key(id)
+    _existing(settings, tenant).revoke_key(id)
     click.echo(f"Revoked {id}.")
 
 
@@ -83,7 +96,7 @@ def revoke(settings: Settings, id: str, tenant: str | None) -> None:
 @with_settings
 def tenants(settings: Settings) -> None:
     """List the tenants."""
-    for it in connect(settings).tenants():
+    for it in connect_to_existing(settings).tenants():
         click.echo(f"{it.name}  tables {it.tables:,}  records {it.records:,}  keys {it.keys:,}")
 
 
@@ -102,5 +115,5 @@ def add_tenant(settings: Settings, name: str) -> None:
 @with_settings
 def drop_tenant(settings: Settings, name: str) -> None:
     """Drop a tenant with its tables and keys."""
-    connect(settings).drop_tenant(name)
+    connect_to_existing(settings).drop_tenant(name)
     click.echo(f"Dropped {name}.")

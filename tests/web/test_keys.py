@@ -57,6 +57,40 @@ def test_a_negative_filter_shuts_out_records_without_the_field(operator):
     assert ids(Client(operator.url, key)) == {"open"}
 
 
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {"$Not": {"$Any": [{"Groups": "board"}, {"Groups": "audit"}]}},
+        {"$Any": [{"$Not": {"Groups": "board"}}, {"Kind": "plan"}]},
+        {"$Any": {"Groups": {"$Not": ["board"]}, "Kind": "plan"}},
+    ],
+)
+def test_no_mix_of_not_and_any_lets_in_records_without_the_field(operator, fixed):
+    assert '"$Exists": ["Groups"]' in refusal(key_for, operator, filter=fixed).message
+    key = key_for(operator, filter=fixed | {"$Exists": ["Groups"]})
+    assert ids(Client(operator.url, key)) == {"open"}
+
+
+def test_a_key_whose_limits_leave_no_record_comes_with_a_warning(own_server, operator):
+    visitor, warning = Visitor(own_server).sign_in(own_server.key), "No record is within"
+    for limits, warns in [
+        ({"Tables": "Notes"}, False),
+        ({"Tables": "notes"}, True),
+        ({"Filter": '{"Groups": "staff"}'}, False),
+        ({"Filter": '{"Group": "staff"}'}, True),
+    ]:
+        answer = visitor.post("/admin/keys", Role="search", **limits)
+        assert (answer.status, warning in answer.data.decode()) == (200, warns)
+    assert warning in own_server.run("keys", "create", "search", "--table", "notes").stderr
+    assert warning not in own_server.run("keys", "create", "search", "--table", "Notes").stderr
+
+
+def test_a_mistyped_data_folder_does_not_pass_for_one_without_keys(own_server, tmp_path):
+    listing = own_server.run("keys", "list", "--data", str(tmp_path / "typo"))
+    assert listing.returncode == 1 and "holds no Findwell data" in listing.stderr
+    assert not (tmp_path / "typo").exists()
+
+
 def test_saved_text_follows_the_key(own_server, operator):
     def readable(key):
         wanted = [*(("Notes", id) for id in NOTES), ("Payroll", "p"), ("Notes", "missing")]
