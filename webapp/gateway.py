@@ -28,8 +28,11 @@ def _under(prefix: str, application: WSGIApplication) -> WSGIApplication:
     """Takes paths with the prefix and without, which serves local commands and any proxy."""
 
     def answer(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        if f"{environ['PATH_INFO']}/".startswith(f"{prefix}/"):
-            environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
+        path = environ["PATH_INFO"]
+        # The bare prefix is the search page only to a browser, since /search is also a route.
+        is_front = path == prefix and "text/html" in environ.get("HTTP_ACCEPT", "")
+        if is_front or path.startswith(f"{prefix}/"):
+            environ["PATH_INFO"] = path.removeprefix(prefix) or "/"
         environ["SCRIPT_NAME"] = prefix
         return application(environ, start)
 

@@ -14,9 +14,11 @@ from playwright.sync_api import expect
 
 from bench.processes import Daemon, free_port, is_listening
 from conf.data_folder import DataFolder
+from conf.settings import load_settings
 from findwell import Client
 from servers import COMMAND, Server
 from web.visiting import sign_in
+from webapp.gateway import wrapped
 from websites import wait_until
 
 SETTINGS = """
@@ -78,6 +80,22 @@ def test_everything_works_under_the_example_proxys_prefix(own_server, tab, tmp_p
         description = ElementTree.fromstring(urllib3.request("GET", url + "/opensearch.xml").data)
         templates = [each.get("template") for each in description.findall("{*}Url")]
         assert templates == [url + "/?q={searchTerms}", url + "/complete?q={searchTerms}"]
+
+
+@pytest.mark.parametrize(
+    ("path", "accepted", "routed"),
+    [
+        ("/search", "text/html", "/"),
+        ("/search", "*/*", "/search"),
+        ("/search/search", "*/*", "/search"),
+        ("/search/", "*/*", "/"),
+    ],
+)
+def test_a_prefix_does_not_hide_the_route_of_the_same_name(path, accepted, routed):
+    settings = load_settings(os.devnull).web
+    settings.path_prefix = "/search"
+    application = wrapped(lambda environ, _: environ["PATH_INFO"], settings)
+    assert application({"PATH_INFO": path, "HTTP_ACCEPT": accepted}, None) == routed
 
 
 def test_the_box_is_limited_for_each_address_that_the_proxy_names(own_server):
