@@ -35,6 +35,7 @@ class StringType(Section):
 class Limits(Section):
     request_mb: Positive
     record_mb: Positive
+    record_values: Positive
     json_depth: Annotated[int, msgspec.Meta(gt=0, le=200)]
     table_fields: Positive
     phrase_characters: Positive

@@ -18,7 +18,7 @@ UNSPACED = (
 # Tokenizer.java takes a short cut for plain ASCII words, and must agree with this pattern.
 _LETTER = rf"[a-zA-Z0-9[[^\x00-\x7f]&&[\p{{L}}\p{{M}}\p{{N}}\xad]&&[^{UNSPACED}]]]"
 _VERSION_TAIL = rf"(?:(?<=\d)\.\d{_LETTER}{{0,63}}+){{0,8}}+"
-_LANGUAGE_SIGN = rf"(?:\+\+|#(?<=(?<!{_LETTER})\p{{L}}#))(?!{_LETTER})"  # C++, C#
+_LANGUAGE_SIGN = rf"(?:\+\+|#(?<=(?<!{_LETTER})\p{{L}}#))(?!(?!\d){_LETTER})"  # C++17, C#
 _TOKEN = (
     rf"{_LETTER}{{1,255}}+(?:(?=[.+#]){_VERSION_TAIL}(?:{_LANGUAGE_SIGN})?)?"
     rf"|[{UNSPACED}][\p{{M}}\uff9e\uff9f]{{0,4}}"
@@ -61,7 +61,16 @@ _LUCENE_LISTS = {
 }
 STEMMERS = _SNOWBALL_LISTS | _LUCENE_LISTS | {"yi": "Yiddish"}
 _UNSTEMMED = "x"
-_OTHER_NAMES = {name.lower(): code for code, name in STEMMERS.items()} | {"nb": "no", "nn": "no"}
+# ISO 639-2. Its other codes for these languages are their names' first three letters.
+_THREE_LETTERS = {
+    "deu": "de", "ell": "el", "eus": "eu", "baq": "eu", "fra": "fr", "gle": "ga", "hye": "hy",
+    "nld": "nl", "nob": "no", "nno": "no", "ron": "ro", "rum": "ro", "srp": "sr",
+}  # fmt: skip
+_OTHER_NAMES = (
+    {name.lower()[:length]: code for code, name in STEMMERS.items() for length in (3, None)}
+    | _THREE_LETTERS
+    | {"nb": "no", "nn": "no"}
+)
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][-\w]*)?")
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from conf.decoding import shown
+from conf.settings import Limits
 from engine.analysis import language_code
 from engine.leaves import Leaf, leaves
 from engine.schema import Column, Schema, check_field_count, check_field_name, inferred_field
@@ -40,15 +41,17 @@ class Change(msgspec.Struct, omit_defaults=True, gc=False):
     numbers: list[Numbers] | None = None
 
 
-def admit(values: list[Leaf], schema: Schema, field_limit: int) -> Schema:
+def admit(record: Record, values: list[Leaf], schema: Schema, limits: Limits) -> Schema:
     """Refuse a value of the wrong type. Returns the schema with any fields that are new."""
+    check_value_count(values, limits)
     added: dict[str, Field] = {}
     for leaf in values:
         if leaf.field not in schema.columns and leaf.field not in added:
             check_field_name(leaf.field, leaf.field)
             added[leaf.field] = inferred_field(leaf.field, infer_type(leaf.value))
-            check_field_count(len(schema.columns) + len(added), field_limit)
+            check_field_count(len(schema.columns) + len(added), limits.table_fields)
     if added:
+        _check_not_objects(added, [*schema.columns, *added], record)
         schema = schema.with_fields(_widened(added, values))
     for leaf in values:
         column = schema.columns[leaf.field]
@@ -58,6 +61,22 @@ def admit(values: list[Leaf], schema: Schema, field_limit: int) -> Schema:
         elif to_number(column.kind, leaf.value) is None:
             raise _wrong_type(leaf, column)
     return schema
+
+
+def check_value_count(values: list[Leaf], limits: Limits) -> None:
+    if len(values) > limits.record_values:
+        limit = f"{limits.record_values:,} values (the setting limits.record_values)"
+        raise FindwellError("record_too_large", f"A record may hold {limit}. Split it.", status=413)
+
+
+def _check_not_objects(added: dict[str, Field], known: list[str], record: Record) -> None:
+    """A field named like an object would turn that object's keys into sub-ids."""
+    for name in known:
+        parent = name
+        while name not in record and (parent := parent.rpartition(".")[0]):
+            if parent in added:
+                message = f"The field {parent} takes an object, since the table has {name}."
+                raise FindwellError("wrong_type", f"{message} Send one, or null.", parent)
 
 
 def _widened(added: dict[str, Field], values: list[Leaf]) -> list[Field]:

@@ -96,6 +96,10 @@ def merge(record: Record, patch: Record, declared: Container[str], prefix: str =
     """The record with each field of the patch replaced, or removed where the patch has null."""
     merged = dict(record)
     for key, value in patch.items():
+        outer, dot, inner = key.partition(".")
+        is_object = isinstance(merged.get(outer), dict) and prefix + outer not in declared
+        if dot and is_object and key not in merged:
+            key, value = outer, {inner: value}
         old = merged.get(key)
         if value is None:
             merged.pop(key, None)

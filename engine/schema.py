@@ -51,6 +51,7 @@ class Schema:
         }
         self.language = language_code(declaration.language) or "en"
         self.searchable = {name: self.columns[name].field for name in self._indexed(Kind.TEXT)}
+        self.numeric = [name for kind in _KINDS.values() for name in self._indexed(kind)]
         self.title, self.body = self._shown_fields()
         self.date = declaration.date or next(iter(self._indexed(Kind.DATE)), None)
         self.rank = declaration.rank or _named(self._indexed(Kind.NUMBER), ["pagerank"])
@@ -167,6 +168,8 @@ def check_field_count(count: int, limit: int) -> None:
 
 def unknown_field(name: str, known: Iterable[str], path: str) -> FindwellError:
     message = f"There is no field {shown(name)}. {advice(name, known)}"
+    if name in RESERVED:
+        message = f"{name} is not indexed. Read records by id, or write it to a field of its own."
     return FindwellError("unknown_field", message, path)
 
 

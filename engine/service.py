@@ -11,8 +11,9 @@ from msgspec.structs import asdict
 
 from conf.data_folder import DataFolder
 from conf.decoding import shown
-from conf.settings import Settings
+from conf.settings import Settings, SettingsError
 from engine import checking, jvm, reading
+from engine.deleting import deletions
 from engine.schema import check_declaration
 from engine.search import listing
 from engine.search.columns import check_selected
@@ -64,7 +65,13 @@ class Engine:
         self._tables: dict[str, dict[str, LiveTable]] = {}
         jvm.start(settings.java_heap_mb, short_lived=short_lived)
         for entry in catalog.entries(self._database):
-            self._open(entry)
+            try:
+                self._open(entry)
+            except jvm.LuceneError as error:
+                raise SettingsError(
+                    f"The index of {entry.name} cannot be made; the records are unharmed. Give "
+                    f"it more java_heap_mb or disk space. {str(error).splitlines()[0]}"
+                ) from None
         in_use = {table.entry.key for table in self._all_tables()}
         for folder in self._indexes.glob("*"):
             if folder.name not in in_use:  # its table was being dropped when the server died
@@ -186,7 +193,7 @@ class Engine:
             message = f"{name} is being indexed again, so a filter might select the wrong records."
             raise FindwellError("unavailable", f"{message} Try again later.", status=503)
         table.publish(wait=True)
-        return self.write(tenant, name, _deletions(table, test))
+        return self.write(tenant, name, deletions(table, test))
 
     def read(
         self, tenant: str, name: str, ids: Sequence[str], select: list[str] | None = None
@@ -262,13 +269,3 @@ def _batches(writes: Iterable[Write]) -> Iterator[list[Write]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _deletions(table: LiveTable, test: Filter) -> Iterator[Write]:
-    snapshot = table.snapshot()
-    versions = [0]
-    while versions := listing.versions(snapshot, test, after=versions[-1], count=20_000)[0]:
-        for version in versions:
-            [head] = table.records.heads([version])
-            if head:
-                yield Write("delete", head.id, only_stamp=head.stamp)

@@ -21,6 +21,7 @@ from engine.storage.records import TableRecords
 
 _RECORDS_PER_READ = 200
 _PIECES_PER_CALL = 2000
+_VALUES_PER_CALL = 50_000
 _FEWEST_TO_COMPACT = 500
 _MOST_BYTES_TO_COMPACT = 2 * 2**30
 log = logging.getLogger("findwell")
@@ -91,7 +92,7 @@ class TableIndex:
         return self._records.trimmed <= self.committed <= self._records.state.sequence
 
     def apply(self, batch: list[Change], sequence: int) -> None:
-        self._lucene.apply(batch)
+        self._apply_in_parts(batch)
         self.applied = sequence
 
     def fill(self, cancelled: Callable[[], bool]) -> None:
@@ -113,7 +114,16 @@ class TableIndex:
 
     def _index(self, versions: list[tuple[str, int]]) -> None:
         for batch in self._changes(versions):
-            self._lucene.apply(batch)
+            self._apply_in_parts(batch)
+
+    def _apply_in_parts(self, batch: list[Change]) -> None:
+        """Many short values take far more of Java's heap than their bytes suggest."""
+        start = values = 0
+        for end, change in enumerate(batch, start=1):
+            values += sum(len(text.values) for text in change.texts or ())
+            if values > _VALUES_PER_CALL or end == len(batch):
+                self._lucene.apply(batch[start:end])
+                start, values = end, 0
 
     def _changes(self, versions: list[tuple[str, int]]) -> Iterator[list[Change]]:
         schema = self._schema()

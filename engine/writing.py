@@ -113,7 +113,7 @@ class Transaction:
 
     def _admit(self, fields: Record) -> list[Leaf]:
         found = leaves(fields, self.schema.columns)
-        self.schema = changes.admit(found, self.schema, self._limits.table_fields)
+        self.schema = changes.admit(fields, found, self.schema, self._limits)
         self.held.update(leaf.field for leaf in found)
         return found
 
@@ -137,6 +137,7 @@ class Transaction:
             record = self._records.with_texts(draft.stored.version, draft.head, record)
         merged = merge(record, patch, self.schema.columns)
         self._check_size(merged)
+        changes.check_value_count(leaves(merged, self.schema.columns), self._limits)
         self._admit(patch)
         self._replace(draft, merged, leaves(merged, self.schema.columns))
 

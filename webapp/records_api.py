@@ -75,6 +75,13 @@ def _write_one(table: str, write: Write, wait: bool) -> Response:
     return json_answer(Stamped(write.id, outcome))
 
 
+@blueprint.before_request
+def _check_path() -> None:
+    """Bytes that are not UTF-8 all become U+FFFD, so two ids would name one record."""
+    if "\ufffd" in request.path and "\xef\xbf\xbd" not in request.environ["PATH_INFO"]:
+        raise FindwellError("bad_id", "The id in the path is not UTF-8. Percent-encode it as that.")
+
+
 def _action() -> Action:
     return "patch" if request.method == "PATCH" else "put"
 

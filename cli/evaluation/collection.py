@@ -79,7 +79,7 @@ def judgments(folder: Path, split: str, known: dict[str, str]) -> Judgments:
                 message = f"{place} judges the query {shown(query)}, which queries.jsonl lacks."
                 raise click.ClickException(message)
             judged.setdefault(query, {})[document] = grade
-        elif judged:
+        elif judged or re.split(r"[\s;,]", line)[0].strip('"') in known:
             raise click.ClickException(
                 f"{place} is {shown(line)}. It should hold a query's id, a document's id and a "
                 "whole number, with tabs between them."

@@ -134,7 +134,7 @@ def _print(
     for label, row in rows.items():
         click.echo(f"{label:<16}" + "".join(f"{figure:>12.4f}" for figure in row))
     if shares:
-        others = f"the {training:,} training queries" if training else "the other four fifths"
+        others = f"the {training:,} training queries" if training else "the other queries"
         click.echo(f"\nEach query was scored with shares tuned on {others}.")
         if rows["Tuned shares"].ndcg <= rows["Present shares"].ndcg:
             click.echo("They did no better, so keep the present ones.")

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
+
 from conf.decoding import advice, shown
 from engine.schema import Column, Schema, unknown_field
 from engine.search.phrase import NARROWING, Narrowing
@@ -78,6 +80,8 @@ class FilterReader:
 
     def _entry(self, key: str, value: Any, path: str) -> Filter:
         each = value if isinstance(value, list) else [value]
+        if key in ("$Not", "$Exists") and not each:
+            raise _bad(value, path, "That would select everything; leave it out.")
         if key in ("$Not", "$Any"):
             if key == "$Any" and isinstance(value, dict):
                 each = [{name: it} for name, it in value.items()]
@@ -171,17 +175,30 @@ def _bad(value: Any, path: str, fix: str) -> FindwellError:
     return FindwellError("bad_filter", f"{path} cannot be {shown(value)}. {fix}", path)
 
 
-def narrowed(narrowings: Sequence[Narrowing]) -> Filter | None:
+def narrowed(narrowings: Sequence[Narrowing], schema: Schema) -> Filter | None:
     """Several sites, or several types, are alternatives."""
     wanted: dict[str, list[Filter]] = {}
     parts = []
     for each in narrowings:
-        test = _site(each.value) if each.prefix == "site" else _media_type(each.value.lower())
+        if each.prefix in schema.numeric:
+            test = _equal_to(schema.columns[each.prefix], each.value)
+        elif each.prefix in NARROWING:
+            test = _site(each.value) if each.prefix == "site" else _media_type(each.value.lower())
+        else:
+            test = _NOTHING
         if each.excludes:
             parts.append(_negation(test))
         else:
             wanted.setdefault(each.prefix, []).append(test)
     return all_of([*parts, *(Filter("any", parts=tests) for tests in wanted.values())])
+
+
+def _equal_to(column: Column, typed: str) -> Filter:
+    try:
+        value = typed if column.kind is Kind.DATE else msgspec.json.decode(typed.lower())
+        return Filter("range", column.field.name, ranges=_range(column, value, ""))
+    except (msgspec.DecodeError, RecursionError, FindwellError):  # no phrase is an error
+        return _NOTHING
 
 
 def _site(value: str) -> Filter:

@@ -13,8 +13,10 @@ NARROWING = {"site": "Host", "type": "MimeType"}
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„‟«»＂", '"'))
 _QUOTED_OR_WORD = r'(?:"(?P<quoted>[^"]*)"|(?P<word>\S+))'
-_ITEM = re.compile(rf'(?P<sign>[+-](?![+-]))?(?:(?P<name>[^\s":]+):(?!:))?{_QUOTED_OR_WORD}')
-_SUFFIX = re.compile(r"(?P<stem>.*[^*~])(?:(?P<prefix>\*+)|~[012]?)", re.DOTALL)
+_BRACKETS = r'(?:[(\[]{1,9}(?=[+-]?"|\+\w))?'
+_NAME = r'(?:(?P<name>[^\s":]+):(?!:))?'
+_ITEM = re.compile(rf"{_BRACKETS}(?P<sign>[+-](?![+-]))?{_NAME}{_QUOTED_OR_WORD}")
+_SUFFIX = re.compile(r"(?P<stem>.*[^*~])(?:(?P<prefix>\*+)|~[012]?)[,.;:!?)\]]*", re.DOTALL)
 # Dots, underscores, colons, @ and apostrophes join the parts of one name; these part words.
 _BREAKS = re.compile(r'[-/\\,;()\[\]{}<>=|&!?"*~^%$\u2010-\u2015…、。，！？：；（）「」・]+|\.{2,}')
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
@@ -40,6 +42,7 @@ class _Item:
 @dataclass(slots=True)
 class Narrowing:
     prefix: str
+    """One of NARROWING, or a field that is not text."""
     value: str
     excludes: bool
 
@@ -80,18 +83,18 @@ def parse(
     text: str,
     *,
     fields: Mapping[str, str],
-    prefixes: Iterable[str],
+    prefixes: Mapping[str, str],
     synonyms: Synonyms,
     literal: bool = False,
     match_all: bool = False,
 ) -> Phrase:
-    """`fields` gives the field for each name that may be typed; `prefixes` are NARROWING's."""
+    """`fields` and `prefixes` give, for what may be typed before a colon, what it names."""
     phrase = Phrase()
     plain: Occur = "expected" if match_all else "allowed"
     if literal:
         items = [_Item(word, plain) for word in text.split()]
     else:
-        items = list(_items(text, plain, fields, set(prefixes), phrase.narrowings))
+        items = list(_items(text, plain, fields, prefixes, phrase.narrowings))
     synonyms.attach(items)
     if whole := " ".join(it.text for it in items if it.occur != "prohibited" and not it.field):
         as_typed = whole.split() == text.split()
@@ -104,7 +107,7 @@ def _items(
     text: str,
     plain: Occur,
     fields: Mapping[str, str],
-    prefixes: set[str],
+    prefixes: Mapping[str, str],
     narrowings: list[Narrowing],
 ) -> Iterator[_Item]:
     text = text.translate(_QUOTES)
@@ -113,16 +116,15 @@ def _items(
         target = name and (fields.get(name) or fields.get(name.lower()))
         if name and not target:
             if name.lower() in prefixes and (value := (word or quoted).strip()):
-                narrowings.append(Narrowing(name.lower(), value, sign == "-"))
+                narrowings.append(Narrowing(prefixes[name.lower()], value, sign == "-"))
                 continue
             if word:
                 word = f"{name}:{word}"
             else:
                 yield _Item(name, plain)
-        if word is None:
-            if quoted.strip():
-                yield _Item(quoted, _SIGNS.get(sign, "required"), "exact", target)
-        elif not _LETTER.search(word):
+        if word is None and quoted.strip():
+            yield _Item(quoted, _SIGNS.get(sign, "required"), "exact", target)
+        elif word is None or not _LETTER.search(word):
             yield _Item(parts[0], plain)
         elif suffix := _SUFFIX.fullmatch(word):
             mode: Mode = "prefix" if suffix["prefix"] else "fuzzy"

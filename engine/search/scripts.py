@@ -47,7 +47,7 @@ class ScriptTable:
 
     def _add(self, version: int, write: Write, limits: Limits) -> changes.Change:
         values = leaves(write.fields, self.schema.columns)
-        self.schema = changes.admit(values, self.schema, limits.table_fields)
+        self.schema = changes.admit(write.fields, values, self.schema, limits)
         self.records.add(self._stored, version, write.id, write.stamp or 0, write.fields, values)
         return changes.replacement(write.id, version, values, self.schema)
 

@@ -11,6 +11,7 @@ from conf.plugins import load_plugins
 from conf.settings import Settings
 from conf.tenants import DEFAULT_TENANT
 from engine import jvm
+from engine.analysis import UNSPACED
 from engine.search import columns, words
 from engine.search.explaining import explain
 from engine.search.filters import FilterReader, all_of, narrowed
@@ -24,7 +25,7 @@ from engine.semantic.reranking import Semantic
 from findwell import Candidate, FindwellError, ScriptSource, SearchRequest, SearchResponse
 
 NARROW_PAST = 1000
-_LAST_WORD = re.compile(r"[^\s!-/:-@\[-`{-~“”„‘’«»]{1,255}\Z")
+_LAST_WORD = re.compile(rf"[^\s!-/:-@\[-`{{-~“”„‘’«»{UNSPACED}]{{1,255}}\Z")
 _OPEN_SYNTAX = re.compile(r'(?<!\S)[+-]?(?:\w+:)?"?\Z')
 
 
@@ -60,6 +61,8 @@ class Searcher:
         sources = self._sources(request, tables, scope)
         phrase = self._parse(request, sources)
         plan = self._plan(request, phrase, sources, scope)
+        if not phrase.clauses and request.ranking is None:
+            shares = {"Frequency": 1}  # a listing, which stays in the order of writing
         has_plugins = not shares.keys().isdisjoint(self.rankers.plugins)
         plan.signals = list(MEASURED if has_plugins else shares)
         notice = None
@@ -129,12 +132,15 @@ class Searcher:
 
     def _parse(self, request: SearchRequest, sources: Sequence[Searched]) -> Phrase:
         fields: dict[str, str] = {}
-        prefixes = []
+        prefixes: dict[str, str] = {}
         if ":" in request.phrase:
             names = [field.name for source in sources for field in source.fields]
             fields = {name.lower(): name for name in names} | {name: name for name in names}
             held = {name for source in sources for name in source.schema.searchable}
-            prefixes = [prefix for prefix, field in NARROWING.items() if field in held]
+            prefixes = {prefix: prefix for prefix, field in NARROWING.items() if field in held}
+            if not any(source.fields for source in request.sources or ()):
+                numeric = [name for source in sources for name in source.schema.numeric]
+                prefixes = {name.lower(): name for name in numeric} | prefixes
         return parse(
             request.phrase,
             fields=fields,
@@ -152,10 +158,10 @@ class Searcher:
         if request.select:
             columns.check_selected(request.select, schemas)
         named = {clause.field for clause in phrase.clauses}
-        narrowing = narrowed(phrase.narrowings) if phrase.narrowings else None
         planned = []
         for source in sources:
             schema = source.schema
+            narrowing = narrowed(phrase.narrowings, schema) if phrase.narrowings else None
             asked = FilterReader(schema, schemas).read(request.filter) if request.filter else None
             guard = FilterReader(schema, ()).guard(scope.filter) if scope.filter else None
             fields = [it for it in source.fields if not it.by_name_only or it.name in named]

@@ -46,6 +46,7 @@ def test_filters_select(mail):
         ({"Sent": {"from": "2026-01-01"}}, "unknown_key", "Filter.Sent.from", "'From'"),
         ({"$not": {}}, "unknown_key", "Filter.$not", "'$Not'"),
         ({"Tag": {"From": "a"}}, "bad_filter", "Filter.Tag", "Ranges need"),
+        ({"$Exists": []}, "bad_filter", "Filter.$Exists", "everything"),
         ({"$Any": [3]}, "bad_filter", "Filter.$Any[0]", "object"),
     ],
 )
@@ -78,6 +79,12 @@ def test_sorting_puts_missing_values_last(mail):
     assert mail.ids("", Sort=["-Size"]) == list("BADC")
     assert mail.ids("", Sort=["-Sent", "Read"]) == list("CDBA")
     assert mail.ids("", Sort=["Colour", "Size"])[0] == "C"
+
+
+def test_text_sorts_and_counts_without_regard_to_case_or_accents(api):
+    api.put(A="Zoe", B="Émile", C={"Text": ["eve", "Eve"]}, D="adam")
+    assert api.ids("", Sort=["Text"]) == list("DBCA")
+    assert {it["Count"] for it in api.search("", Facets=["Text"])["Facets"]["Text"]} == {1}
 
 
 def test_sorting_covers_all_matches(api):

@@ -94,6 +94,9 @@ def test_patch_merges_and_never_creates(api):
     merged = {"Id": "A", "Stamp": 4, "Text": text, "By": {"Name": "bob", "Town": "x"}}
     assert api.call("GET", f"{RECORDS}/A") == merged
     assert (api.found("+bob +fox"), api.found("ann")) == ("A", "")
+    api.call("PATCH", f"{RECORDS}/A", {"By.Name": "cy", "By.Town": None})
+    assert api.call("GET", f"{RECORDS}/A")["By"] == {"Name": "cy"}
+    assert api.error("PUT", f"{RECORDS}/B", {"By": "nobody"})["Code"] == "wrong_type"
     assert api.error("PATCH", f"{RECORDS}/B", {"N": 1}, 404)["Code"] == "unknown_record"
     assert api.error("PATCH", "/api/tables/U/records/A", {}, 404)["Code"] == "unknown_table"
 

@@ -6,8 +6,8 @@ from engine.analysis import STEMMERS
 
 CASES = {
     "programming languages": (
-        ["notes on C++", "notes on C#", "notes on C"],
-        {"C++": "A", "c#": "B", "c": "C", "+c++ notes": "A", "(C++)": "A"},
+        ["notes on C++", "notes on C#", "notes on C", "C++17"],
+        {"C++": "AD", "c#": "B", "c": "C", "+c++ +notes": "A", "(C++)": "AD"},
     ),
     "names with parts": (
         ["2031_HarbourBudget_draft.txt", "HTTPServer sha256sum", "nothing here"],
@@ -47,7 +47,9 @@ CASES = {
             '"copper kettle': "A",
             'copper"': "A",
             '"': "",
-            '""': "AB",
+            '""': "",
+            '("kettle copper")': "",
+            "(ket*),": "A",
             "+ copper -": "A",
             "copper +& ~ *": "A",
             "--force": "B",
@@ -131,6 +133,17 @@ def test_a_word_is_looked_for_in_the_field_before_its_colon(api):
     assert api.found("+Text:fo*") == "B"
 
 
+def test_a_number_or_date_after_a_colon_filters(api):
+    api.put(A={"Text": "fox", "Year": 2021, "Sent": "2021-03-01T10:00"}, B={"Text": "fox"})
+    assert api.found("fox year:2021") == api.found("Sent:2021-03-01") == "A"
+    assert (api.found("fox -Year:2021"), api.found("Year:soon")) == ("B", "")
+
+
+def test_a_long_run_of_characters_is_a_phrase_like_any_other(api):
+    api.put(A="一丁")
+    assert api.found("".join(map(chr, range(0x4E00, 0x4E00 + 8000)))) == "A"
+
+
 def test_a_field_left_out_of_sources_cannot_be_reached_by_name(api):
     api.put(A={"Text": "hen", "Secret": "fox"})
     assert api.found("Secret:fox", Sources=[{"Fields": [{"Name": "Text"}]}]) == ""
@@ -178,6 +191,9 @@ def test_a_phrase_of_a_thousand_words_works(api):
     [
         ("de-AT", "die Häuser", "Haus"),
         ("French", "les chevaux", "cheval"),
+        ("pt", "informação", "informações"),
+        ("fra", "publiées", "publier"),
+        ("es", "información", "informaciones"),
         ("es", "las bibliotecas", "biblioteca"),
         ("ru", "книгами", "книга"),
         ("fi", "taloissa", "talo"),
@@ -188,6 +204,11 @@ def test_a_phrase_of_a_thousand_words_works(api):
 def test_a_page_is_stemmed_in_its_own_language(api, language, text, phrase):
     api.put("Pages", A={"Text": text, "Language": language}, B={"Text": text, "Language": "pl"})
     assert api.found(phrase) == "A"
+
+
+def test_accents_tell_a_word_from_a_stop_word_but_may_be_left_out(api):
+    api.put("Pages", A={"Text": "långt hår", "Language": "sv"}, B={"Text": "här", "Language": "sv"})
+    assert api.found("hår xyz") == api.found("langt") == "A"
 
 
 def test_every_language_has_its_stemmer_and_stop_list(api):
@@ -219,4 +240,6 @@ def test_completions_fit_the_words_before_them(api):
     assert completions("Func") == ["functional", "functions"]
     assert completions("window fu") == ["window functions"]
     assert completions("+caf") == ["+café"]
-    assert completions("") == completions("zz") == completions("window ") == []
+    assert (
+        completions("") == completions("zz") == completions("图书") == completions("window ") == []
+    )

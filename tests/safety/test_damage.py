@@ -112,3 +112,12 @@ def test_check_finds_a_damaged_index_and_reindex_mends_it(copy):
         assert (result.returncode, "T: The index is damaged" in result.stdout) == (1, True)
         assert copy.run("reindex").stdout == f"Indexed {COUNT} records again.\n"
         assert copy.run("check").stdout == f"All agree: {COUNT} records checked.\n"
+
+
+def test_a_record_with_too_many_words_for_the_heap_is_kept_and_reported(tmp_path):
+    record = {"Text": " ".join(map(str, range(10**6, 2 * 10**6))), "Title": "numbers"}
+    with Server(tmp_path, "java_heap_mb = 128") as server:
+        server.client.put("T", "big", record)
+        assert server.client.table("T").unindexed == ["big"]
+        assert server.client.search("+numbers +1000001").total == 1
+        assert server.client.get("T", "big")["Text"] == record["Text"]

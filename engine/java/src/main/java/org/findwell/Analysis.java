@@ -5,11 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -35,8 +37,12 @@ public final class Analysis {
 
   record Recipe(Component tokenizer, List<Component> filters, Map<String, Language> languages) {}
 
-  /** A token's terms: the whole word first, then its parts. A stop word has no stem of its own. */
-  record Word(byte[][] title, byte[][] standard, boolean stop) {}
+  /** A token's terms: the whole word's first, then its parts'. */
+  record Word(byte[][] title, byte[][] standard, int wholeStems) {
+    boolean stop() {
+      return wholeStems == 0;
+    }
+  }
 
   /** Offsets are in code points. */
   interface Sink {
@@ -84,22 +90,48 @@ public final class Analysis {
     return words;
   }
 
+  /**
+   * A stemmer needs the accents, and people leave them out. So an accented word gets the stem of
+   * its own spelling as well as that of its folded one.
+   */
   private Word learn(String token, String language, Stemming stemming) throws IOException {
     Set<String> title = isFolded(token) ? Set.of(token) : terms(filters, token);
+    String whole = title.isEmpty() ? "" : title.iterator().next();
+    boolean accented = token.chars().anyMatch(letter -> letter > 127);
+    String spelt = accented ? lowerCase(token, language) : whole;
+    boolean stop = stemming.stopWords().contains(spelt);
     Set<String> standard = new LinkedHashSet<>();
-    for (String term : title) {
-      if (!stemming.stopWords().contains(term)) {
-        Set<String> stems = terms(stemming.stemmer(), term);
-        standard.add(language + ":" + (stems.isEmpty() ? term : stems.iterator().next()));
+    if (!stop && !title.isEmpty()) {
+      standard.add(language + ":" + stem(whole, stemming));
+      if (!spelt.equals(whole)) {
+        standard.add(language + ":" + fold(stem(spelt, stemming)));
       }
     }
-    boolean stop = !title.isEmpty() && stemming.stopWords().contains(title.iterator().next());
-    Word word = new Word(encode(title), encode(standard), stop);
+    int wholeStems = standard.size();
+    for (String part : title) {
+      if (!part.equals(whole) && !stemming.stopWords().contains(part)) {
+        standard.add(language + ":" + stem(part, stemming));
+      }
+    }
+    Word word = new Word(encode(title), encode(standard), wholeStems);
     if (learnt.incrementAndGet() % REMEMBERED_WORDS == 0) {
       languages.values().forEach(known -> known.words().clear());
     }
     stemming.words().put(token, word);
     return word;
+  }
+
+  private static String lowerCase(String token, String language) {
+    String composed = Normalizer.normalize(token, Normalizer.Form.NFC);
+    return composed.toLowerCase(Locale.of(language)).replace("\u00ad", "");
+  }
+
+  private static String stem(String word, Stemming stemming) throws IOException {
+    return terms(stemming.stemmer(), word).stream().findFirst().orElse(word);
+  }
+
+  private String fold(String word) throws IOException {
+    return terms(filters, word).stream().findFirst().orElse(word);
   }
 
   /** No filter changes a word of plain small letters. */
@@ -114,7 +146,8 @@ public final class Analysis {
       Set<String> stopWords = new HashSet<>();
       if (language != null && language.stopWords() != null) {
         for (Object word : wordList(language.stopWords())) {
-          terms(filters, new String((char[]) word)).stream().limit(1).forEach(stopWords::add);
+          stopWords.add(new String((char[]) word));
+          stopWords.add(fold(new String((char[]) word)));
         }
       }
       return new Stemming(forOneToken(stemmer), stopWords, new ConcurrentHashMap<>());

@@ -2,7 +2,9 @@ package org.findwell;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.lucene.document.BinaryDocValuesField;
 import org.apache.lucene.document.Field;
@@ -35,11 +37,12 @@ record Change(
   private static final FieldType MARKERS = type(IndexOptions.DOCS_AND_FREQS_AND_POSITIONS, true);
 
   List<Field> document(Analysis analysis) throws IOException {
-    List<Field> document = identity(unindexed);
-    document.addAll(List.of(numberFields()));
+    List<Field> document = new ArrayList<>(List.of(numberFields()));
+    Allowance allowance = new Allowance();
     for (Text text : texts) {
-      new TextFields(text, document).addAll(analysis, language);
+      new TextFields(text, document, allowance).addAll(analysis, language);
     }
+    document.addAll(identity(unindexed || allowance.isSpent()));
     return document;
   }
 
@@ -72,12 +75,15 @@ record Change(
   private static final class TextFields implements Analysis.Sink {
     private final Text text;
     private final List<Field> document;
+    private final Allowance allowance;
+    private final Set<BytesRef> labelled = new HashSet<>();
     private final Tokens standard;
     private final Tokens title;
     private int position;
     private int offset;
 
-    TextFields(Text text, List<Field> document) {
+    TextFields(Text text, List<Field> document, Allowance allowance) {
+      this.allowance = allowance;
       this.text = text;
       this.document = document;
       standard = new Tokens(Layout.STANDARD + text.name(), WORDS);
@@ -92,14 +98,17 @@ record Change(
         offset = value.offset();
         analysis.analyse(value.text(), language, this);
         int end = offset + value.text().codePointCount(0, value.text().length());
-        none.add(Layout.noneTerm(value.text()).bytes, first, offset, end);
+        BytesRef whole = Layout.noneTerm(value.text());
+        none.add(whole.bytes, first, offset, end);
         if (value.sid() != null) {
           byte[] sid = Layout.exactTerm(value.sid()).bytes;
           sids.add(sid, first, 0, 0);
           sids.add(sid, position + 1, 0, 0);
         }
         position += Layout.VALUE_GAP;
-        addForFilters(value.text());
+        if (text.keyword() || labelled.add(whole)) {
+          addForFilters(value.text());
+        }
       }
       Stream.of(standard, title, none, sids).filter(t -> !t.isEmpty()).forEach(document::add);
     }
@@ -115,6 +124,9 @@ record Change(
 
     @Override
     public void accept(Analysis.Word word, int start, int end) {
+      if (!allowance.admits(word, position)) {
+        return;
+      }
       for (byte[] term : word.title()) {
         title.add(term, position, offset + start, offset + end);
       }

@@ -9,6 +9,7 @@ import java.security.NoSuchAlgorithmException;
 import java.text.Normalizer;
 import java.util.Arrays;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.apache.lucene.index.BinaryDocValues;
 import org.apache.lucene.util.BitUtil;
 import org.apache.lucene.util.BytesRef;
@@ -33,7 +34,7 @@ final class Layout {
   /** Each sub-id is a term at the first and at the last position of its value. */
   static final String SIDS = "sids:";
 
-  /** Doc values for facets and sorting: a lower-case start to sort by, NUL, the value. */
+  /** Doc values for facets and sorting: a folded start to sort by, NUL, the value. */
   static final String LABELS = "labels:";
 
   /** Doc values, which can change without indexing the record's text again. */
@@ -48,6 +49,7 @@ final class Layout {
   private static final int SORT_CHARACTERS = 32;
   private static final int LABEL_CHARACTERS = 256;
   private static final int KEYWORD_LABEL_CHARACTERS = 4096;
+  private static final Pattern NOT_SORTED_BY = Pattern.compile("[\\x00\\u0300-\\u036f]");
 
   private Layout() {}
 
@@ -73,7 +75,8 @@ final class Layout {
   }
 
   static BytesRef label(String value, boolean keyword) {
-    String order = start(value, SORT_CHARACTERS).toLowerCase(Locale.ROOT).replace('\0', ' ');
+    String bare = Normalizer.normalize(start(value, SORT_CHARACTERS), Normalizer.Form.NFD);
+    String order = NOT_SORTED_BY.matcher(bare).replaceAll("").toLowerCase(Locale.ROOT);
     String kept = start(value, keyword ? KEYWORD_LABEL_CHARACTERS : LABEL_CHARACTERS);
     return new BytesRef(order + '\0' + kept);
   }

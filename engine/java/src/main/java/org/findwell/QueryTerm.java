@@ -120,8 +120,8 @@ final class QueryTerm {
     for (String language : segment.snapshot.languages) {
       boolean own = text.equals(clause.text());
       Word word = (own ? words(language) : analysis.words(text, language)).getFirst();
-      if (!word.stop()) {
-        stems.add(segment.find(Layout.STANDARD + field, new BytesRef(word.standard()[0])));
+      for (int i = 0; i < word.wholeStems(); i++) {
+        stems.add(segment.find(Layout.STANDARD + field, new BytesRef(word.standard()[i])));
       }
     }
     return Lookup.either(stems);

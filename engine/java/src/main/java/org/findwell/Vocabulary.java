@@ -58,6 +58,7 @@ final class Vocabulary {
         && term.clause.mode() == Plan.Mode.word
         && !term.isProhibited()
         && !term.isMinor()
+        && !term.clause.keep()
         && term.onlyWord() != null
         && term.clause.text().codePoints().noneMatch(Character::isDigit);
   }
