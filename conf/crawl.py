@@ -72,6 +72,8 @@ class CrawlSettings(_Section, kw_only=True):
             raise ValueError("shortest_interval_days must not exceed longest_interval_days")
         if any(set(name) & set("/@*") for name in self.hosts):
             raise ValueError('Name each of hosts as "example.org" or "example.org:8080"')
+        if any(name.endswith((":80", ":443")) for name in self.hosts):
+            raise ValueError("Name a host without the ports 80 and 443, as its URLs are")
         self.hosts = {name.lower(): host for name, host in self.hosts.items()}
 
     def host(self, authority: str) -> HostSettings:

@@ -100,12 +100,21 @@ class DataFolder:
 
     def address(self) -> Address | None:
         """Where the owner answers, if there is an owner and it has said so."""
-        if not self.is_held("owner"):
+        if not (self.is_held("owner") and self.is_held("address")):
             return None
         try:
             return msgspec.json.decode((self._run / "address.json").read_bytes(), type=Address)
         except FileNotFoundError:
             return None
+
+    def clear_address(self) -> BinaryIO:
+        """For a new owner. Only while the returned file is open is an address believed, so that
+        one left by a killed server is not taken for the new owner's.
+        """
+        self.withdraw()
+        held = self.lock("address", wait=True)
+        assert held
+        return held
 
     def publish(self, address: Address) -> None:
         self._draft(msgspec.json.encode(address)).replace(self._run / "address.json")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from engine.leaves import leaves, root_of, select
 from engine.search import listing
-from engine.search.filters import FilterReader
+from engine.search.filters import GuardReader
 from engine.table import LiveTable
 from findwell import Record
 
@@ -51,7 +51,7 @@ def saved_text(table: LiveTable, id: str, fixed: dict[str, Any] | None) -> Saved
     snapshot, schema = table.snapshot(), table.schema
     versions = [it.version for it in table.records.pointers([id]) if it and it.version]
     if versions and fixed:
-        guard = FilterReader(schema, ()).guard(fixed)
+        guard = GuardReader(schema).read(fixed)
         if listing.versions(snapshot, guard, after=versions[0] - 1, count=1)[0] != versions:
             return None
     for record, _ in _records(table, versions, None):

@@ -54,7 +54,7 @@ class Server(MPServer):
     def run(self, when_ready: Callable[[], None], before_stop: Callable[[], None]) -> None:
         logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
         self._when_ready, self._before_stop = when_ready, before_stop
-        self._folder.withdraw()
+        self._address_lock = self._folder.clear_address()
         try:
             loader = partial(worker.load, self._settings, self.address)
             self.serve(target_loader=loader, wrap_loader=False)

@@ -3,7 +3,7 @@
 import mimetypes
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -73,10 +73,8 @@ class FilterReader:
         parts = [self._entry(key, value, f"{path}.{key}") for key, value in given.items()]
         return parts[0] if len(parts) == 1 else Filter("all", parts=parts)
 
-    def guard(self, given: dict[str, Any]) -> Filter:
-        """A key's fixed filter. It shuts out the records that lack a field which it names."""
-        present = [self._exists(name, "Filter") for name in _always_named(given)]
-        return Filter("all", parts=[self.read(given), *present])
+    def _excluding(self, parts: list[Filter], tested: Iterable[str]) -> Filter:
+        return Filter("none", parts=parts)
 
     def _entry(self, key: str, value: Any, path: str) -> Filter:
         each = value if isinstance(value, list) else [value]
@@ -86,7 +84,9 @@ class FilterReader:
             if key == "$Any" and isinstance(value, dict):
                 each = [{name: it} for name, it in value.items()]
             parts = [self.read(part, f"{path}[{n}]") for n, part in enumerate(each)]
-            return Filter("none" if key == "$Not" else "any", parts=parts)
+            if key == "$Any":
+                return Filter("any", parts=parts)
+            return self._excluding(parts, _tested_fields(each))
         if key == "$Exists":
             if not all(isinstance(name, str) for name in each):
                 raise _bad(value, path, "Give a field's name, or a list of them.")
@@ -128,22 +128,30 @@ class FilterReader:
     def _operator(self, name: str, operator: str, value: Any, path: str) -> Filter:
         if operator != "$Exists":
             chosen = self._field(name, value, path)
-            return _negation(chosen) if operator == "$Not" else chosen
+            return self._excluding([chosen], [name]) if operator == "$Not" else chosen
         if not isinstance(value, bool):
             raise _bad(value, path, "Give true or false.")
         return self._exists(name, path) if value else _negation(self._exists(name, path))
 
 
-def _always_named(given: dict[str, Any]) -> list[str]:
-    """The fields that a filter tests, apart from alternatives and tests of existence."""
-    names = []
-    for key, value in given.items():
-        if key == "$Not":
-            for part in value if isinstance(value, list) else [value]:
-                names += _always_named(part) if isinstance(part, dict) else []
-        elif key not in _OPERATORS and not (isinstance(value, dict) and "$Exists" in value):
-            names.append(key)
-    return names
+class GuardReader(FilterReader):
+    """Reads a key's fixed filter, in which no test passes for lack of its field."""
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__(schema, ())
+
+    def _excluding(self, parts: list[Filter], tested: Iterable[str]) -> Filter:
+        present = [self._exists(name, "Filter") for name in tested]
+        return Filter("all", parts=[Filter("none", parts=parts), *present])
+
+
+def _tested_fields(filters: list[dict[str, Any]]) -> Iterator[str]:
+    """The fields whose values these filters test."""
+    for key, value in (entry for each in filters for entry in each.items()):
+        if key in ("$Not", "$Any"):
+            yield from _tested_fields(value if isinstance(value, list) else [value])
+        elif key != "$Exists" and not (isinstance(value, dict) and set(value) == {"$Exists"}):
+            yield key
 
 
 def _range(column: Column, given: Any, path: str) -> list[float]:

@@ -14,7 +14,7 @@ from engine import jvm
 from engine.analysis import UNSPACED
 from engine.search import columns, words
 from engine.search.explaining import explain
-from engine.search.filters import FilterReader, all_of, narrowed
+from engine.search.filters import FilterReader, GuardReader, all_of, narrowed
 from engine.search.hits import Linker, build_hits
 from engine.search.phrase import NARROWING, Phrase, Synonyms, parse
 from engine.search.plan import WINDOW, Found, Plan, Source, decode_found
@@ -163,7 +163,7 @@ class Searcher:
             schema = source.schema
             narrowing = narrowed(phrase.narrowings, schema) if phrase.narrowings else None
             asked = FilterReader(schema, schemas).read(request.filter) if request.filter else None
-            guard = FilterReader(schema, ()).guard(scope.filter) if scope.filter else None
+            guard = GuardReader(schema).read(scope.filter) if scope.filter else None
             fields = [it for it in source.fields if not it.by_name_only or it.name in named]
             planned.append(
                 Source(fields, all_of([asked, narrowing]), guard, schema.rank, schema.date)

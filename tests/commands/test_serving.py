@@ -42,6 +42,7 @@ def test_a_second_server_on_the_folder_is_refused(server):
     [
         ("prot = 1", ["'prot'", "'port'"]),
         ("[limits]\nrecord_mb = 0", ["limits.record_mb"]),
+        ('[crawl.hosts."a.example:443"]', ["80 and 443"]),
         ("port = ", ["not valid TOML", "line 1"]),
     ],
 )
@@ -71,6 +72,14 @@ def test_the_worker_does_not_outlive_a_killed_server(tmp_path):
     os.kill(server.process.pid, signal.SIGKILL)
     server.process.wait()
     wait_until_free(server.data)
+
+
+def test_a_killed_servers_address_is_not_taken_for_the_next_owners(tmp_path):
+    server = Server(tmp_path).start()
+    server.kill()
+    folder = DataFolder(server.data)
+    with folder.lock("owner", wait=True):
+        assert folder.address() is None
 
 
 def test_search_prints_hits_and_starts_a_server_when_none_runs(tmp_path):

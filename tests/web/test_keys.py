@@ -66,8 +66,7 @@ def test_a_negative_filter_shuts_out_records_without_the_field(operator):
     ],
 )
 def test_no_mix_of_not_and_any_lets_in_records_without_the_field(operator, fixed):
-    assert '"$Exists": ["Groups"]' in refusal(key_for, operator, filter=fixed).message
-    key = key_for(operator, filter=fixed | {"$Exists": ["Groups"]})
+    key = key_for(operator, filter=fixed)
     assert ids(Client(operator.url, key)) == {"open"}
 
 

@@ -1,10 +1,5 @@
 """Makes keys, and adds and drops tenants."""
 
-from collections.abc import Iterator
-from typing import Any
-
-import msgspec
-
 from conf.tenants import DEFAULT_TENANT
 from engine.search.searching import Scope
 from findwell import FindwellError, IssuedKey, KeyInfo, NewKey, SearchRequest, Tenant
@@ -22,36 +17,7 @@ def issue(tenant: str, wanted: NewKey) -> IssuedKey:
     if wanted.filter:  # a filter that the present tables cannot take would fail every search
         scope = Scope(tenant, frozenset(wanted.tables) if wanted.tables else None, wanted.filter)
         services().engine.search(SearchRequest(phrase="", limit=0), scope)
-        _check_absences(wanted.filter)
     return services().keyring.issue(tenant, wanted)
-
-
-def _check_absences(fixed: dict[str, Any]) -> None:
-    """The engine shuts out a record that lacks a field under `$Not` or `$Any`, but not both."""
-    required = _listed(fixed.get("$Exists", []))
-    mixed = {name for name, above in _tests(fixed) if {"$Not", "$Any"} <= above}
-    if names := sorted(name for name in mixed if name not in required):
-        fix = f'"$Exists": {msgspec.json.encode([*required, *names]).decode()}'
-        message = f"Records without {names[0]} could pass this mix of $Not and $Any."
-        raise FindwellError("bad_filter", f"{message} Put {fix} in the Filter.", "Filter")
-
-
-def _tests(
-    given: Any, field: str | None = None, above: frozenset[str] = frozenset()
-) -> Iterator[tuple[str, frozenset[str]]]:
-    """For each test of a value, its field and the operators that it lies under."""
-    for part in _listed(given):
-        for key, value in part.items() if isinstance(part, dict) else ():
-            if key in ("$Not", "$Any"):
-                yield from _tests(value, field, above | {key})
-            elif key != "$Exists":
-                yield from _tests(value, field or key, above)
-        if field and not isinstance(part, dict):
-            yield field, above
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def finds_nothing(key: KeyInfo) -> bool:
