@@ -13,7 +13,7 @@ import urllib3
 from bench.processes import BenchError, Daemon, free_port
 from pylucene import toolchain
 
-VERSION = "3.5.0"
+VERSION = "==3.5.0"
 
 
 class OpenSearchServer:

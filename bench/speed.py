@@ -82,6 +82,9 @@ class Comparison:
             rate = self._index(contender, PAGES)
             self.figures.add(f"{INDEXING}, just started", contender.name, rate)
             if isinstance(contender, OpenSearch):
+                # Findwell merges a quiet index by itself, so its peer gets one segment too.
+                contender.server.call("POST", "/_forcemerge?max_num_segments=1")
+                contender.server.call("POST", "/_refresh")
                 # Or its transaction log would count as disk.
                 contender.server.call("POST", "/_flush")
             contender.server.stop()
