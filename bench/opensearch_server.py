@@ -4,6 +4,7 @@ import os
 import pwd
 import shutil
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +12,18 @@ import msgspec
 import urllib3
 
 from bench.processes import BenchError, Daemon, free_port
+from conf.java import toolchain_folder
 from pylucene import toolchain
 
 VERSION = "==3.5.0"
+
+
+def is_installed() -> bool:
+    return (toolchain_folder("opensearch") / "finished").exists()
+
+
+def install() -> Path:
+    return toolchain.fetch("opensearch", VERSION, otherwise="Benchmarks and tests need it.")
 
 
 class OpenSearchServer:
@@ -25,29 +35,47 @@ class OpenSearchServer:
 
     daemon: Daemon
 
-    def __init__(self, folder: Path, heap: str = "1g") -> None:
+    def __init__(self, folder: Path, heap: str = "1g", java_options: str = "") -> None:
         self.folder = folder
         self.data = folder / "data"
         self.port = free_port()
+        self._transport_port = free_port()
+        self._discovery: dict[str, object] = {"discovery.type": "single-node"}
         self.url = f"http://127.0.0.1:{self.port}"
         self._home = folder / "package/libexec/opensearch"
         self._env = {
             "PATH": os.defpath,
             "OPENSEARCH_JAVA_HOME": str(folder / "package/lib/jvm"),
-            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap}",
+            "OPENSEARCH_JAVA_OPTS": f"-Xms{heap} -Xmx{heap} {java_options}",
             "OPENSEARCH_TMPDIR": str(folder),
         }
         self._pool = urllib3.PoolManager(maxsize=8, retries=False, timeout=600)
         if not self._home.exists():
             self._install()
 
+    def join(self, nodes: Sequence[Self]) -> None:
+        """Makes it one of these nodes. `launch` them all before any is waited for."""
+        addresses = ",".join(f"127.0.0.1:{node._transport_port}" for node in nodes)
+        self._discovery = {
+            "discovery.seed_hosts": addresses,
+            "cluster.initial_cluster_manager_nodes": addresses,
+            "node.name": self.folder.name,
+        }
+
     def start(self) -> None:
+        self.launch()
+        self.wait()
+
+    def wait(self) -> None:
+        self.daemon.wait_until(self._is_ready)
+
+    def launch(self) -> None:
         settings = {
             "path.data": self.data,
             "network.host": "127.0.0.1",
             "http.port": self.port,
-            "transport.port": free_port(),
-            "discovery.type": "single-node",
+            "transport.port": self._transport_port,
+            **self._discovery,
             "cluster.routing.allocation.disk.threshold_enabled": "false",
         }
         options = [f"-E{name}={value}" for name, value in settings.items()]
@@ -58,7 +86,6 @@ class OpenSearchServer:
             cwd=self._home,
             **_unprivileged(),
         )
-        self.daemon.wait_until(self._is_ready)
 
     def stop(self) -> None:
         self.daemon.stop()
@@ -74,15 +101,15 @@ class OpenSearchServer:
 
     def _is_ready(self) -> bool:
         try:
-            health = f"{self.url}/_cluster/health?wait_for_status=yellow&timeout=1s"
+            waiting = "wait_for_status=yellow&timeout=1s&cluster_manager_timeout=1s"
+            health = f"{self.url}/_cluster/health?{waiting}"
             return self._pool.request("GET", health).status == 200
         except urllib3.exceptions.HTTPError:
             return False
 
     def _install(self) -> None:
         """Copies the package, since OpenSearch writes into its own folder."""
-        package = toolchain.fetch("opensearch", VERSION, otherwise="This benchmark needs it.")
-        shutil.copytree(package, self.folder / "package", symlinks=True)
+        shutil.copytree(install(), self.folder / "package", symlinks=True)
         (self._home / "plugins").mkdir(exist_ok=True)
         if os.geteuid() == 0:
             subprocess.run(["chown", "-R", "nobody", self.folder], check=True)

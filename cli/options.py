@@ -25,7 +25,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def connect_to_existing(settings: Settings) -> Client:
     """For commands that would report success on a data folder whose name was mistyped."""
-    if not settings.url and not (settings.data / "format").exists():
+    is_elsewhere = settings.url or settings.engine.nodes
+    if not is_elsewhere and not (settings.data / "format").exists():
         raise SettingsError(f"{settings.data} holds no Findwell data. Name its folder with --data.")
     return connect(settings)
 

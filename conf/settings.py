@@ -12,6 +12,7 @@ from conf.crawl import CrawlSettings
 from conf.decoding import describe
 from conf.documents import DocumentSettings, FileSettings
 from conf.lookup import LookupSettings
+from conf.scaling import EngineSettings, StorageSettings
 from conf.web import WebSettings
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
@@ -81,6 +82,8 @@ class Settings(Section, kw_only=True):
     files: FileSettings
     web: WebSettings
     lookup: LookupSettings
+    engine: EngineSettings
+    storage: StorageSettings
     file: Path | None = None
 
     def environment(self) -> dict[str, str]:
@@ -116,6 +119,8 @@ def load_settings(
         message = mistake.message
         if mistake.path == "admin_key":
             message = "admin_key must be printable ASCII without spaces."
+        elif mistake.path == "engine" and not mistake.is_unknown_key:  # it would quote a password
+            message = f"[engine]: {str(error).partition(' - at ')[0]}."
         raise SettingsError(f"Wrong setting{f' in {file}' if file else ''}: {message}") from None
     settings.data = settings.data.expanduser().absolute()
     settings.file = file

@@ -6,10 +6,16 @@ from engine.search import listing
 from engine.search.plan import Filter
 from engine.table import LiveTable
 from engine.writing import Write
+from findwell import FindwellError
 
 _VERSIONS_PER_LISTING = 20_000
 _HEADS_PER_READ = 500
 _NO_STAMP = -1
+
+
+def being_reindexed(name: str) -> FindwellError:
+    message = f"{name} is being indexed again, so a filter might select the wrong records."
+    return FindwellError("unavailable", f"{message} Try again later.", status=503)
 
 
 def deletions(table: LiveTable, test: Filter) -> Iterator[Write]:

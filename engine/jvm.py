@@ -129,6 +129,24 @@ class Index:
         _call(self._java.close)
 
 
+def snapshot_of(changes: Sequence[msgspec.Struct]) -> Snapshot:
+    """An index in memory that holds just these records."""
+    index = Index(None)
+    try:
+        index.apply(changes)
+        return index.snapshot(0)
+    finally:
+        index.close()
+
+
+def outlines(texts: Sequence[msgspec.Struct]) -> bytes:
+    return bytes(_call(_Machine.running.analysis.outlines, json=texts).bytes_)
+
+
+def query_words(texts: Sequence[msgspec.Struct]) -> bytes:
+    return bytes(_call(_Machine.running.analysis.queryWords, json=texts).bytes_)
+
+
 def find(snapshots: Sequence[Snapshot], plan: msgspec.Struct) -> bytes:
     """A search's first call."""
     found = _call(_attachment().searcher.find, [each._java for each in snapshots], json=plan)

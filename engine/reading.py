@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from engine.leaves import leaves, root_of, select
+from engine.schema import Schema
 from engine.search import listing
 from engine.search.filters import GuardReader
 from engine.table import LiveTable
@@ -20,9 +21,15 @@ class SavedText(NamedTuple):
     body: list[tuple[str | None, str]]
     """Each value after its sub-id."""
 
+    @classmethod
+    def of(cls, record: Record, schema: Schema) -> "SavedText":
+        values = leaves(record, schema.columns)
+        title = next((str(leaf.value) for leaf in values if leaf.field == schema.title), "")
+        body = [(leaf.sid, str(leaf.value)) for leaf in values if leaf.field == schema.body]
+        return cls(record, title, body)
+
 
 def read(table: LiveTable, ids: Sequence[str], names: list[str] | None = None) -> list[Record]:
-    """Those of the records that exist; with `names`, only these fields of them."""
     pinned = table.snapshot()
     versions = [it.version for it in table.records.pointers(ids) if it and it.version]
     records = [record for record, _ in _records(table, versions, names)]
@@ -33,7 +40,6 @@ def read(table: LiveTable, ids: Sequence[str], names: list[str] | None = None) -
 def page(
     table: LiveTable, after: str, limit: int, names: list[str] | None
 ) -> tuple[list[Record], str | None]:
-    """The records whose ids follow `after`, and where to go on unless they are the last."""
     pinned = table.snapshot()
     versions = [version for _, version in islice(table.records.live(after), limit + 1)]
     records = []
@@ -54,12 +60,7 @@ def saved_text(table: LiveTable, id: str, fixed: dict[str, Any] | None) -> Saved
         guard = GuardReader(schema).read(fixed)
         if listing.versions(snapshot, guard, after=versions[0] - 1, count=1)[0] != versions:
             return None
-    for record, _ in _records(table, versions, None):
-        values = leaves(record, schema.columns)
-        title = next((str(leaf.value) for leaf in values if leaf.field == schema.title), "")
-        body = [(leaf.sid, str(leaf.value)) for leaf in values if leaf.field == schema.body]
-        return SavedText(record, title, body)
-    return None
+    return next((SavedText.of(it, schema) for it, _ in _records(table, versions, None)), None)
 
 
 def _records(

@@ -1,5 +1,6 @@
 """A table's declaration, checked and made ready for use."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from findwell.tables import TextFilter
 
 RESERVED = ("Id", "Stamp")
 LONGEST_NAME = 256
+_TABLE_NAME = re.compile(r"(?!\.+\Z)[^/\x00-\x1f]{1,128}")
 _KINDS = {"Number": Kind.NUMBER, "Date": Kind.DATE, "Boolean": Kind.BOOLEAN}
 _STRING_TYPES: dict[str, TextFilter] = {
     "String": "Standard",
@@ -147,6 +149,12 @@ def _check_role(role: str, name: str | None, kind: Kind | None, fields: dict[str
     if kind and _KINDS.get(fields[name].type, Kind.TEXT) is not kind:
         message = f"{key} cannot be {shown(name)}, which is a {fields[name].type}."
         raise _bad(f"{message} Name a {kind.name.lower()} field.", key)
+
+
+def check_table_name(name: str) -> None:
+    if not _TABLE_NAME.fullmatch(name):
+        message = "Use 1 to 128 characters, without a slash or a control character."
+        raise FindwellError("bad_name", f"A table cannot be named {shown(name)}. {message}")
 
 
 def check_field_name(name: str, path: str) -> None:

@@ -8,22 +8,21 @@ import weakref
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from conf.settings import Settings
 from engine import jvm
-from engine.schema import Schema, check_declaration
+from engine.schema import Schema
 from engine.storage.catalog import Entry
 from engine.storage.database import Batch, Database
 from engine.storage.records import TableRecords
 from engine.table_index import TableIndex
-from engine.writing import Outcome, Transaction, Write
+from engine.transaction import Transaction
+from engine.writing import Outcome, Write
 from findwell import FindwellError, Table
 
 _QUIET_SECONDS = 2
 _LONGEST_UNCOMMITTED_SECONDS = 30
 _RETRY_SECONDS = 2
-_REBUILT_AT_ONCE = 1000
+REBUILT_AT_ONCE = 1000
 log = logging.getLogger("findwell")
 
 
@@ -100,10 +99,8 @@ class LiveTable:
             self._check_open()
             done = Transaction(self.records, self.schema, self._settings.limits, writes)
             if done.batch:
-                entry = self.entry
-                if done.schema is not self.schema or not done.held <= entry.held:
-                    held = entry.held | done.held
-                    entry = replace(entry, declaration=done.schema.declaration, held=held)
+                entry = self.entry.after(done.schema, done.held)
+                if entry is not self.entry:
                     done.batch |= entry.saved()
                 self._store(done.batch)
                 self.entry, self.schema, self.records.state = entry, done.schema, done.state
@@ -160,16 +157,10 @@ class LiveTable:
     def declare(self, declaration: Table) -> None:
         with self._writing:
             self._check_open()
-            held = self.entry.held
-            kept = [field for field in self.schema.declaration.fields if field.name in held]
-            schema = Schema(check_declaration(declaration, kept, self._settings))
-            layout = self.entry.layout + (not schema.indexes_like(self.schema, held))
-            # A field that takes over dotted ones as its sub-ids is held from now on.
-            held |= {it for it in schema.columns if any(n.startswith(f"{it}.") for n in held)}
-            entry = replace(self.entry, declaration=schema.declaration, layout=layout, held=held)
+            entry = self.entry.declared(declaration, self._settings)
             self._store(entry.saved())
-            self.entry, self.schema = entry, schema
-        if self.is_outdated and self.records.state.count <= _REBUILT_AT_ONCE:
+            self.entry, self.schema = entry, Schema(entry.declaration)
+        if self.is_outdated and self.records.state.count <= REBUILT_AT_ONCE:
             self.rebuild()
 
     def rebuild(self) -> None:

@@ -1,9 +1,20 @@
+import hashlib
 import os
 from pathlib import Path
 
 import pytest
 
+from bench import opensearch_server, seaweed_server
+from bench.processes import scratch_folder
 from servers import Server
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FINDWELL_TEST_ALL"):
+        report.outcome, report.longrepr = "failed", f"A skip is a failure: {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +37,37 @@ def shared_data():
     if not folder:
         pytest.skip("FINDWELL_TEST_DATA does not name the folder of public test files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    if not opensearch_server.is_installed():
+        pytest.skip("OpenSearch is not installed; `python -m bench.services` fetches it")
+    with scratch_folder() as folder:
+        server = opensearch_server.OpenSearchServer(
+            folder / "node", "600m", "-XX:TieredStopAtLevel=1"
+        )
+        with server:
+            yield server
+
+
+@pytest.fixture(scope="session")
+def seaweed(tmp_path_factory):
+    if not seaweed_server.is_installed():
+        pytest.skip("SeaweedFS is not installed; `python -m bench.services` fetches it")
+    with seaweed_server.SeaweedServer(tmp_path_factory.mktemp("seaweed")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def cluster_settings(opensearch, seaweed):
+    """For an installation of its own, whose texts of over 1,024 characters go to S3."""
+
+    def settings(folder, *, engine="", storage=""):
+        name = "t" + hashlib.sha256(bytes(folder)).hexdigest()[:12]
+        return (
+            f'\n[engine]\nurl = "{opensearch.url}"\nprefix = "{name}"\n{engine}\n'
+            f"{seaweed.settings(name)}large_text = 1025\n{storage}\n"
+        )
+
+    return settings

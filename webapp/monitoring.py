@@ -21,6 +21,7 @@ Samples = Iterable[tuple[str, float]]
 @needs(Access.OPEN)
 @described("Whether searches can be served", answer=holding("Status", str))
 def health() -> Response:
+    services().engine.check_available()
     return json_answer({"Status": "ok"})
 
 

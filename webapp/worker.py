@@ -30,15 +30,13 @@ def load(settings: Settings, address: Address) -> Application:
     shutil.rmtree(folder.scratch, ignore_errors=True)
     try:
         # Imported here so that the parent process stays small.
-        from engine.service import Engine
         from webapp.app import create_app
-        from webapp.links import page_link
+        from webapp.engines import open_engine
         from webapp.services import Services
 
         key = settings.admin_key or folder.admin_key()
-        services = Services(
-            settings, Engine(settings, page_link, _stop, short_lived=address.private), key
-        )
+        engine = open_engine(settings, _stop, short_lived=address.private)
+        services = Services(settings, engine, key)
     except (SettingsError, FindwellError, ImportError) as error:
         _stop(str(error))
     app = create_app(services)

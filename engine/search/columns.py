@@ -57,5 +57,5 @@ def facet(name: str, counts: list[Count], schemas: Sequence[Schema]) -> list[Fac
             joined.setdefault(key, FacetValue(value=each.value, count=0)).count += each.count
         else:
             value = from_number(columns[0].kind, each.value)
-            joined[each.value] = FacetValue(value=value, count=each.count)
+            joined.setdefault(each.value, FacetValue(value=value, count=0)).count += each.count
     return sorted(joined.values(), key=lambda value: -value.count)[:_FACET_VALUES]

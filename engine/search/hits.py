@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from engine import jvm
 from engine.leaves import root_of, select
 from engine.search import passages
+from engine.search.finding import Finder
 from engine.search.passages import Excerpt
-from engine.search.plan import Passage, PassageRequest, decode_passages
+from engine.search.plan import Passage, PassageRequest
 from engine.search.ranking import Ranking
 from engine.search.sources import Searched
 from engine.storage.database import Reader
@@ -36,10 +36,12 @@ def build_hits(
     sources: Sequence[Searched],
     ranking: Ranking,
     request: SearchRequest,
+    finder: Finder,
     link: Linker,
 ) -> dict[int, Hit]:
     """By match. One whose table was dropped during the search is left out."""
-    shown = _locate(matches, sources, ranking) if matches else []
+    finder.load(matches)
+    shown = _locate(matches, sources, ranking, finder) if matches else []
     stored = _read(shown)
     points = ranking.points()[:, matches].T.tolist()
     hits = {}
@@ -53,11 +55,13 @@ def build_hits(
     return hits
 
 
-def _locate(matches: list[int], sources: Sequence[Searched], ranking: Ranking) -> list[_Shown]:
+def _locate(
+    matches: list[int], sources: Sequence[Searched], ranking: Ranking, finder: Finder
+) -> list[_Shown]:
     fields = [[source.title, source.body] for source in sources]
     request = PassageRequest(matches, fields, passages.CORE, passages.TITLE_LENGTH)
     shown = []
-    for match, (title, body) in zip(matches, decode_passages(jvm.passages(request)), strict=True):
+    for match, (title, body) in zip(matches, finder.passages(request), strict=True):
         source, version = sources[ranking.sources[match]], ranking.versions[match]
         keys = {}
         if body and source.body:

@@ -29,6 +29,8 @@ class Clause(Part):
     field: str | None = None
     keep: bool = False
     """Counts in full even if it is a stop word."""
+    rarity: float = 0
+    """Given where the searched index holds only a few of the records that decide it."""
 
 
 class SearchedField(Part):

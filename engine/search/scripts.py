@@ -38,12 +38,7 @@ class ScriptTable:
             }
         except (Exception, SystemExit) as error:
             raise plugin_failed("script", name, error) from error
-        index = jvm.Index(None)
-        try:
-            index.apply(list(by_id.values()))
-            self._snapshot = index.snapshot(0)
-        finally:
-            index.close()
+        self._snapshot = jvm.snapshot_of(list(by_id.values()))
 
     def _add(self, version: int, write: Write, limits: Limits) -> changes.Change:
         values = leaves(write.fields, self.schema.columns)

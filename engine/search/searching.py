@@ -10,14 +10,14 @@ from conf.decoding import advice, shown
 from conf.plugins import load_plugins
 from conf.settings import Settings
 from conf.tenants import DEFAULT_TENANT
-from engine import jvm
 from engine.analysis import UNSPACED
 from engine.search import columns, words
 from engine.search.explaining import explain
 from engine.search.filters import FilterReader, GuardReader, all_of, narrowed
+from engine.search.finding import Finder
 from engine.search.hits import Linker, build_hits
 from engine.search.phrase import NARROWING, Phrase, Synonyms, parse
-from engine.search.plan import WINDOW, Found, Plan, Source, decode_found
+from engine.search.plan import WINDOW, Plan, Source
 from engine.search.ranking import MEASURED, SEMANTIC, Rankers, Ranking
 from engine.search.scripts import ScriptTable
 from engine.search.sources import Searchable, Searched, resolve
@@ -54,7 +54,7 @@ class Searcher:
         )
 
     def search(
-        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope
+        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope, finder: Finder
     ) -> SearchResponse:
         started = time.perf_counter()
         shares = self.rankers.shares(request.ranking)
@@ -69,21 +69,21 @@ class Searcher:
         if phrase.only_excludes():
             notice = "The phrase only excludes words. Add a word to search for."
             plan.sources, sources = [], []
-        found = _find(plan, sources)
+        found = finder.find(plan, sources)
         if found.timed_out:
             notice = "The search reached its time limit, so hits may be missing. Ask for less."
         ranking = Ranking(found, shares, self.rankers.half_life)
-        self._rank(ranking, request, phrase, sources)
+        self._rank(ranking, request, phrase, sources, finder)
         order = range(len(ranking.versions)) if request.sort else ranking.order()
         page = list(order[request.offset : request.offset + request.limit])
-        hits = build_hits(page, sources, ranking, request, self._link)
+        hits = build_hits(page, sources, ranking, request, finder, self._link)
         if request.explain:
             explain(hits, plan, found, ranking)
         schemas = [source.schema for source in sources]
         return SearchResponse(
             total=found.total,
             narrow=found.total > NARROW_PAST,
-            notice=notice,
+            notice=notice or finder.notice,
             did_you_mean=words.corrected(request.phrase, phrase.clauses, found.offers, sources),
             facets={
                 name: columns.facet(name, counts, schemas)
@@ -94,7 +94,7 @@ class Searcher:
         )
 
     def suggest(
-        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope
+        self, request: SearchRequest, tables: Mapping[str, Searchable], scope: Scope, finder: Finder
     ) -> list[str]:
         """The phrase with its last word completed, in ways that find something."""
         sources = self._sources(request, tables, scope)
@@ -105,7 +105,7 @@ class Searcher:
         earlier = SearchRequest(phrase=words_before, filter=request.filter, match="all", limit=0)
         plan = self._plan(earlier, self._parse(earlier, sources), sources, scope)
         plan.completing = last[0]
-        offers = _find(plan, sources).offers[: request.limit]
+        offers = finder.find(plan, sources).offers[: request.limit]
         spelt = [words.spelling(offer, sources[offer.source]) for offer in offers]
         return [before + word for word in dict.fromkeys(spelt)]
 
@@ -183,7 +183,12 @@ class Searcher:
         )
 
     def _rank(
-        self, ranking: Ranking, request: SearchRequest, phrase: Phrase, sources: Sequence[Searched]
+        self,
+        ranking: Ranking,
+        request: SearchRequest,
+        phrase: Phrase,
+        sources: Sequence[Searched],
+        finder: Finder,
     ) -> None:
         def candidate(match: int, signals: dict[str, float]) -> Candidate:
             table, version = sources[ranking.sources[match]].table, ranking.versions[match]
@@ -193,14 +198,16 @@ class Searcher:
             return Candidate(table=table.name, id=id, record=record, signals=signals)
 
         if plugins := {n: it for n, it in self.rankers.plugins.items() if n in ranking.shares}:
+            finder.load(range(ranking.window))
             ranking.add_plugins(plugins, request, candidate)
         if self.semantic and SEMANTIC in ranking.shares:
             window = [
-                (sources[source].table, version)
+                (sources[source], version)
                 for source, version in zip(ranking.sources[:WINDOW], ranking.versions, strict=False)
             ]
             text = " ".join(phrase.wholes or [phrase.clauses[n].text for n in phrase.sequence])
-            ranking.add_semantic(self.semantic.similarities(text, window, ranking.frequencies()))
+            vectors = finder.vectors(window, self.semantic.embedder)
+            ranking.add_semantic(self.semantic.similarities(text, vectors, ranking.frequencies()))
 
 
 def _page_length(request: SearchRequest) -> int:
@@ -212,7 +219,3 @@ def _page_length(request: SearchRequest) -> int:
             "Offset",
         )
     return request.limit
-
-
-def _find(plan: Plan, sources: Sequence[Searched]) -> Found:
-    return decode_found(jvm.find([source.snapshot for source in sources], plan))

@@ -22,13 +22,14 @@ class Searchable(Protocol):
     def schema(self) -> Schema: ...
     @property
     def records(self) -> Versions: ...
-    def snapshot(self) -> jvm.Snapshot: ...
+    def snapshot(self) -> jvm.Snapshot | None:
+        """None if its index is not in this process."""
 
 
 @dataclass(slots=True)
 class Searched:
     table: Searchable
-    snapshot: jvm.Snapshot
+    snapshot: jvm.Snapshot | None
     schema: Schema
     fields: list[SearchedField]
     title: str | None

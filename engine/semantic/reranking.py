@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conf.settings import Settings
-from engine.search.sources import Searchable
 from engine.semantic.embedding import Embedder
 from engine.semantic.model import Model, Vectors, model_folder
 from engine.semantic.worker import STORED_TYPE
-from engine.table import LiveTable
 
 _FEEDBACK_RECORDS = 3
 _FEEDBACK_PART = 0.3
@@ -24,27 +22,15 @@ class Semantic:
         self.embedder = Embedder(settings.semantic, folder)
 
     def similarities(
-        self, phrase: str, window: Sequence[tuple[Searchable, int]], by_words: NDArray[np.float64]
+        self, phrase: str, vectors: Sequence[bytes | None], by_words: NDArray[np.float64]
     ) -> NDArray[np.float64]:
-        """One for each table and version; NaN for a record that has no vector yet."""
-        similarities = np.full(len(window), np.nan)
-        rows: list[int] = []
-        vectors: list[bytes] = []
-        for table in {table for table, _ in window if isinstance(table, LiveTable) and phrase}:
-            newest = self.embedder.embedded_up_to(table)
-            keys = {
-                row: table.records.vector_key(version)
-                for row, (its_table, version) in enumerate(window)
-                if its_table is table and version <= newest
-            }
-            for row, vector in zip(keys, table.records.reader.get([*keys.values()]), strict=True):
-                if vector:
-                    rows.append(row)
-                    vectors.append(vector)
-        if rows:
-            stored = np.frombuffer(b"".join(vectors), STORED_TYPE).reshape(len(rows), -1)
+        """NaN for a record that has no vector yet."""
+        similarities = np.full(len(vectors), np.nan)
+        if rows := [row for row, vector in enumerate(vectors) if vector and phrase]:
+            stored = np.frombuffer(b"".join(filter(None, vectors)), STORED_TYPE)
+            records = stored.reshape(len(rows), -1).astype(np.float32)
             query = self._model.embed([phrase])[0]
-            similarities[rows] = _with_feedback(stored.astype(np.float32), query, by_words[rows])
+            similarities[rows] = _with_feedback(records, query, by_words[rows])
         return similarities
 
 

@@ -4,7 +4,10 @@ import secrets
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
+from conf.settings import Settings
+from engine.schema import Schema, check_declaration
 from engine.storage.database import Batch, Database
 from findwell import Table
 
@@ -21,6 +24,21 @@ class Entry(msgspec.Struct, frozen=True):
     """The fields that a record has ever had a value for."""
     layout: int = 0
     """Rises with each declaration that the index must be rebuilt for."""
+
+    def declared(self, declaration: Table, settings: Settings) -> "Entry":
+        before = Schema(self.declaration)
+        kept = [field for field in self.declaration.fields if field.name in self.held]
+        schema = Schema(check_declaration(declaration, kept, settings))
+        layout = self.layout + (not schema.indexes_like(before, self.held))
+        # A field that takes over dotted ones as its sub-ids is held from now on.
+        taken = {it for it in schema.columns if any(n.startswith(f"{it}.") for n in self.held)}
+        return replace(self, declaration=schema.declaration, layout=layout, held=self.held | taken)
+
+    def after(self, schema: Schema, held: set[str]) -> "Entry":
+        """What writes that held these fields, and left this schema, make of it."""
+        if schema.declaration is self.declaration and held <= self.held:
+            return self
+        return replace(self, declaration=schema.declaration, held=self.held | held)
 
     def saved(self) -> Batch:
         return {_PREFIX + bytes.fromhex(self.key): msgspec.json.encode(self)}

@@ -121,11 +121,12 @@ class TableRecords(Versions):
 
     def live(self, after: str = "") -> Iterator[tuple[str, int]]:
         """Each record's id and version as they are at this call, in order of id."""
-        return (
-            (id.decode(), version)
-            for id, stored in self.database.scan(self._ids, after.encode())
-            if (version := _decode_pointer(stored).version)
-        )
+        return ((id, it.version) for id, it in self.every(after) if it.version)
+
+    def every(self, after: str = "") -> Iterator[tuple[str, Pointer]]:
+        """The same with the tombstones."""
+        stored = self.database.scan(self._ids, after.encode())
+        return ((id.decode(), _decode_pointer(pointer)) for id, pointer in stored)
 
     def log(self, after: int) -> Iterator[tuple[int, LogEntry]]:
         for sequence, entry in self.database.scan(self._log, after.to_bytes(8)):

@@ -1,4 +1,8 @@
+"""Every test here runs on both engines."""
+
 import pytest
+
+from servers import Server
 
 
 class Api:
@@ -48,6 +52,21 @@ class Api:
     @staticmethod
     def marked(hit, part="Body"):
         return [hit[part][start:end] for start, end in hit[f"{part}Positions"]]
+
+
+@pytest.fixture(scope="session", params=["built-in", "opensearch"])
+def new_server(request):
+    """Makes a `Server` on the engine in turn. One on the same folder has the same records."""
+    if request.param == "built-in":
+        return Server
+    cluster_settings = request.getfixturevalue("cluster_settings")
+    return lambda folder, settings="": Server(folder, settings + cluster_settings(folder))
+
+
+@pytest.fixture(scope="session")
+def running_server(tmp_path_factory, new_server):
+    with new_server(tmp_path_factory.mktemp("server")) as server:
+        yield server
 
 
 @pytest.fixture

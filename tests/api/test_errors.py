@@ -2,8 +2,6 @@ import gzip
 
 import pytest
 
-from servers import Server
-
 SEARCHES = [
     ({"Limit": 1}, "bad_value", "Phrase", "Phrase is required."),
     ({"Phrase": 3}, "bad_value", "Phrase", "Phrase cannot be 3. Expected `str`, got `int`."),
@@ -112,8 +110,10 @@ def test_every_refusal_is_json(api, method, path, body, status, code):
     assert api.call("GET", "/api/tables") == {"Tables": []}
 
 
-def test_limits_are_settings_and_refuse_by_name(tmp_path, api_of):
-    with Server(tmp_path, "[limits]\nrequest_mb = 2\nrecord_mb = 1\ntable_fields = 3") as server:
+def test_limits_are_settings_and_refuse_by_name(tmp_path, api_of, new_server):
+    with new_server(
+        tmp_path, "[limits]\nrequest_mb = 2\nrecord_mb = 1\ntable_fields = 3"
+    ) as server:
         api, path = api_of(server), "/api/tables/T/records/a"
         half = "x" * 600_000
         api.call("PUT", path, {"A": half})
@@ -135,8 +135,8 @@ def test_limits_are_settings_and_refuse_by_name(tmp_path, api_of):
         assert api.call("GET", path) == {"Id": "a", "Stamp": 1, "A": half}
 
 
-def test_a_search_says_when_it_ran_out_of_time(tmp_path, api_of):
-    with Server(tmp_path, "[limits]\nsearch_seconds = 1e-9") as server:
+def test_a_search_says_when_it_ran_out_of_time(tmp_path, api_of, new_server):
+    with new_server(tmp_path, "[limits]\nsearch_seconds = 1e-9") as server:
         api = api_of(server)
         api.put(A="red fox")
         for phrase in ("fox", "+fox", "fox -red"):

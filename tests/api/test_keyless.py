@@ -4,8 +4,6 @@ import stat
 
 import pytest
 
-from servers import Server
-
 
 def test_writes_need_the_admin_key(api):
     path = "/api/tables/T/records/a"
@@ -34,8 +32,8 @@ def test_only_a_local_user_searches_without_a_key(api, headers, status):
     )
 
 
-def test_on_every_address_only_public_tables_are_open(tmp_path, api_of):
-    with Server(tmp_path, 'host = "0.0.0.0"\npublic_search = ["Open"]') as server:
+def test_on_every_address_only_public_tables_are_open(tmp_path, api_of, new_server):
+    with new_server(tmp_path, 'host = "0.0.0.0"\npublic_search = ["Open"]') as server:
         api = api_of(server)
         api.put("Open", A="fox")
         api.put("Closed", B="fox foxglove")

@@ -38,14 +38,14 @@ def whole_window(window):
 
 
 @pytest.fixture(scope="module")
-def api(tmp_path_factory, api_of):
+def api(tmp_path_factory, api_of, new_server):
     folder = tmp_path_factory.mktemp("plugins")
     installed = folder / "own/ranker-1.dist-info"
     installed.mkdir(parents=True)
     (folder / "own/faulty.py").write_text(FAULTY)
     (installed / "METADATA").write_text("Name: ranker\nVersion: 1\n")
     (installed / "entry_points.txt").write_text("[findwell.rankers]\nSize = faulty:whole_window")
-    with Server(folder, SETTINGS) as server:
+    with new_server(folder, SETTINGS) as server:
         api = api_of(server)
         api.put(A={"Text": "kettle kettle", "Stock": 0}, B={"Text": "kettle gone", "Stock": 4})
         yield api

@@ -9,12 +9,12 @@ RIVER = "Reeds and willows line the muddy bank where herons wade in the stream."
 PHRASE = "bank loan credit finance"
 
 
-def test_meaning_reorders_what_words_found(tmp_path, api_of):
-    with Server(tmp_path) as server:
+def test_meaning_reorders_what_words_found(tmp_path, api_of, new_server):
+    with new_server(tmp_path) as server:
         api = api_of(server)
         api.put(money=MONEY, river="Bank. " + RIVER, wordless="Lenders and their debts.")
         assert api.ids(PHRASE) == ["river", "money"]
-    with Server(tmp_path, ENABLED) as server:
+    with new_server(tmp_path, ENABLED) as server:
         api = api_of(server)
         wait_until(lambda: not server.client.table("T").unembedded, seconds=200)
         hits = api.search(PHRASE)["Hits"]
@@ -26,7 +26,7 @@ def test_meaning_reorders_what_words_found(tmp_path, api_of):
         assert api.ids(PHRASE)[0] == "new"
         backlog = server.client.table("T").unembedded
         assert backlog > 0
-    with Server(tmp_path, ENABLED) as server:
+    with new_server(tmp_path, ENABLED) as server:
         assert api_of(server).ids(PHRASE)[1:] == ["money", "river"]
         assert server.client.table("T").unembedded <= backlog
 

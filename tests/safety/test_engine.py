@@ -5,8 +5,8 @@ import os
 import pytest
 
 from conf.settings import load_settings
+from engine.local import LocalEngine
 from engine.search.searching import Scope
-from engine.service import Engine
 from engine.writing import Write
 from findwell import SearchRequest, Table
 from websites import wait_until
@@ -14,7 +14,9 @@ from websites import wait_until
 
 @pytest.fixture
 def engine(tmp_path):
-    engine = Engine(load_settings(os.devnull, tmp_path), lambda *_: None, print, short_lived=True)
+    engine = LocalEngine(
+        load_settings(os.devnull, tmp_path), lambda *_: None, print, short_lived=True
+    )
     yield engine
     engine.close()
 

@@ -37,8 +37,8 @@ public final class Analysis {
 
   record Recipe(Component tokenizer, List<Component> filters, Map<String, Language> languages) {}
 
-  /** A token's terms: the whole word's first, then its parts'. */
-  record Word(byte[][] title, byte[][] standard, int wholeStems) {
+  /** A token's terms: the whole word's first, then its parts'. `accented` is null if it is not. */
+  record Word(byte[][] title, byte[][] standard, int wholeStems, String accented) {
     boolean stop() {
       return wholeStems == 0;
     }
@@ -61,6 +61,24 @@ public final class Analysis {
     recipe = Json.read(json, Recipe.class);
     token = Pattern.compile(recipe.tokenizer().options().get("pattern"));
     filters = forOneToken(recipe.filters());
+  }
+
+  /** The terms of each text, for an index in another process. */
+  public byte[] outlines(byte[] json) throws IOException {
+    List<Outlines.Outline> outlines = new ArrayList<>();
+    for (Outlines.Text text : Json.read(json, Outlines.Text[].class)) {
+      outlines.add(Outlines.of(text, this));
+    }
+    return Json.write(outlines);
+  }
+
+  /** The words of each text, as a search looks for them in such an index. */
+  public byte[] queryWords(byte[] json) throws IOException {
+    List<List<Outlines.QueryWord>> words = new ArrayList<>();
+    for (Outlines.Text text : Json.read(json, Outlines.Text[].class)) {
+      words.add(Outlines.queryWords(text, this));
+    }
+    return Json.write(words);
   }
 
   void analyse(String text, String language, Sink sink) throws IOException {
@@ -113,7 +131,7 @@ public final class Analysis {
         standard.add(language + ":" + stem(part, stemming));
       }
     }
-    Word word = new Word(encode(title), encode(standard), wholeStems);
+    Word word = new Word(encode(title), encode(standard), wholeStems, accented ? spelt : null);
     if (learnt.incrementAndGet() % REMEMBERED_WORDS == 0) {
       languages.values().forEach(known -> known.words().clear());
     }

@@ -156,6 +156,7 @@ final class Matching {
     }
     double documents = Math.min(visible, Math.max(term.documents, stopWordDocuments(term)));
     double rarity = Math.log(1 + (visible - documents + 0.5) / (documents + 0.5));
+    rarity = term.clause.rarity() > 0 ? term.clause.rarity() : rarity;
     term.weight = (float) rarity * term.clause.weight();
     for (Scores each : found) {
       for (int i = 0; i < each.size; i++) {

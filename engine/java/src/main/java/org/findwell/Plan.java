@@ -37,6 +37,7 @@ record Plan(
       String field,
       boolean keep,
       float weight,
+      float rarity,
       List<String> wholes,
       List<String> synonyms) {}
 

@@ -1,0 +1,45 @@
+"""The `[engine]` and `[storage]` settings. `defaults/scaling.toml` explains each."""
+
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import msgspec
+
+from conf.crawl import Limit, Span
+from conf.logins import Secret
+
+
+class EngineSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    url: str | list[str]
+    user: Secret
+    password: Secret
+    ca_file: str
+    prefix: Annotated[str, msgspec.Meta(pattern=r"\A[a-z0-9][a-z0-9_]{0,63}\Z")]
+    shards: Annotated[int, msgspec.Meta(gt=0, le=1024)]
+    replicas: Annotated[int, msgspec.Meta(ge=0, le=100)]
+    patience_seconds: Span
+
+    def __post_init__(self) -> None:
+        for node in self.nodes:
+            parts = urlsplit(node)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+                raise ValueError(
+                    "Give each url as http://HOST:9200 or https://HOST:9200, and a login as "
+                    "user and password"
+                )
+
+    @property
+    def nodes(self) -> list[str]:
+        listed = self.url.split(",") if isinstance(self.url, str) else self.url
+        return [node.strip().rstrip("/") for node in listed if node.strip()]
+
+
+class StorageSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    url: Annotated[str, msgspec.Meta(pattern=r"\A(s3://[^/\s]+(/\S*)?)?\Z")]
+    endpoint: Annotated[str, msgspec.Meta(pattern=r"\A(https?://\S+)?\Z")]
+    region: str
+    access_key: Secret
+    secret_key: Secret
+    large_text: Annotated[int, msgspec.Meta(ge=1025)]
+    cache_mb: Limit
+    sweep_seconds: Span

@@ -1,0 +1,165 @@
+"""Requests to OpenSearch, which ride out an overloaded or a lost node."""
+
+import itertools
+import random
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import urllib3
+
+from conf.logins import MissingSecretError, reveal
+from conf.settings import Settings, SettingsError
+from findwell import FindwellError
+
+Json = dict[str, Any]
+PASSING = (429, 500, 502, 503, 504)
+"""Statuses that overload, or a shard that is changing hands, can give."""
+_FIRST_PAUSE_SECONDS = 0.02
+_LONGEST_PAUSE_SECONDS = 2
+_REST_SECONDS = 10
+_CONNECTIONS = 16
+_encoder = msgspec.json.Encoder()
+
+
+class RefusedError(FindwellError):
+    """OpenSearch has said no, and would again."""
+
+    def __init__(self, status: int, error: Any) -> None:
+        self.answered = status
+        if "too_many_" in str(error) and "clauses" in str(error):
+            message = (
+                "The phrase or the filter stands for more terms than OpenSearch takes. Ask for "
+                "less, or raise the cluster's setting indices.query.bool.max_clause_count."
+            )
+            super().__init__("unsupported", message)
+        elif "flood-stage" in str(error):
+            message = "A disk of OpenSearch is nearly full. Free some, and write again."
+            super().__init__("disk_full", message, status=507)
+        elif "index_not_found" in str(error):
+            message = (
+                "The table's index is not in OpenSearch. If the table was just dropped, send the "
+                "request again; otherwise restore the index, or drop the table."
+            )
+            super().__init__("unavailable", message, status=503)
+        else:
+            message = f"OpenSearch answered {status}: {reason(error)}"
+            super().__init__("engine_failed", message, status=502)
+
+    @property
+    def may_pass(self) -> bool:
+        return self.code == "engine_failed" and self.answered in PASSING
+
+
+def reason(error: Any) -> str:
+    """The innermost cause that an error of OpenSearch names."""
+    while isinstance(error, dict):
+        error = error.get("caused_by") or error.get("reason") or error.get("type")
+    return str(error)[:500]
+
+
+class Patience:
+    """Counts attempts, with a growing and jittered pause between them, until it runs out."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+        self.trouble = "other writers kept getting there first"
+
+    def __iter__(self) -> Iterator[int]:
+        for attempt in itertools.count():
+            yield attempt
+            longest = min(_FIRST_PAUSE_SECONDS * 2 ** min(attempt, 16), _LONGEST_PAUSE_SECONDS)
+            if time.monotonic() + longest > self._end:
+                return
+            time.sleep(random.uniform(0, longest))
+
+    def run_out(self) -> FindwellError:
+        message = f"OpenSearch is not available ({self.trouble}). Send the request again."
+        return FindwellError("unavailable", message, status=503)
+
+
+class Connection:
+    def __init__(self, settings: Settings) -> None:
+        engine = settings.engine
+        self.prefix = engine.prefix
+        self._seconds = engine.patience_seconds
+        self._rests_until = dict.fromkeys(engine.nodes, 0.0)
+        headers = {"Content-Type": "application/json"}
+        try:
+            if engine.user:
+                login = f"{reveal(engine.user)}:{reveal(engine.password)}"
+                headers |= urllib3.make_headers(basic_auth=login, basic_auth_encoding="utf-8")
+        except MissingSecretError as error:
+            raise SettingsError(str(error)) from None
+        self._pool = urllib3.PoolManager(
+            num_pools=len(engine.nodes),
+            maxsize=_CONNECTIONS,
+            headers=headers,
+            retries=False,
+            timeout=urllib3.Timeout(connect=2, read=self._seconds + settings.limits.search_seconds),
+            ca_certs=str(settings.resolve(engine.ca_file)) if engine.ca_file else None,
+        )
+
+    def patience(self) -> Patience:
+        return Patience(self._seconds)
+
+    def call(
+        self, method: str, path: str, body: object = None, patience: Patience | None = None
+    ) -> Json:
+        """It may be sent more than once. An answer that lacks a shard's part is never given."""
+        encoded = body if body is None or isinstance(body, bytes) else _encoder.encode(body)
+        patience = patience or self.patience()
+        for _ in patience:
+            node = self._node()
+            try:
+                response = self._pool.request(method, node + path, body=encoded, redirect=False)
+            except urllib3.exceptions.HTTPError as error:
+                self._rests_until[node] = time.monotonic() + _REST_SECONDS
+                patience.trouble = f"{node}: {error.__cause__ or error}"
+                continue
+            try:
+                return _checked(response)
+            except RefusedError as refusal:
+                if not refusal.may_pass:
+                    raise
+                patience.trouble = refusal.message
+        raise patience.run_out()
+
+    def search(self, index: str, body: Json, **parameters: str) -> Json:
+        query = "&".join(f"{name}={value}" for name, value in parameters.items())
+        return self.call("POST", f"/{index}/_search?{query}" if index else "/_search", body)
+
+    def searches(self, asked: Sequence[tuple[str, Json]], preference: str = "") -> list[Json]:
+        """Several in one request. The same `preference` gets the same copies of the shards."""
+        if not asked:
+            return []
+        header = {"preference": preference} if preference else {}
+        lines = (line for index, body in asked for line in ({"index": index, **header}, body))
+        return list(self.call("POST", "/_msearch", _encoder.encode_lines(lines))["responses"])
+
+    def _node(self) -> str:
+        """Any that has not failed lately, or else the one that failed longest ago."""
+        now = time.monotonic()
+        rested = [node for node, until in self._rests_until.items() if until < now]
+        return (
+            random.choice(rested)
+            if rested
+            else min(self._rests_until, key=self._rests_until.__getitem__)
+        )
+
+
+def _checked(response: urllib3.BaseHTTPResponse) -> Json:
+    try:
+        answer: Json = msgspec.json.decode(response.data, type=dict)
+    except msgspec.DecodeError:
+        raise RefusedError(response.status, response.reason) from None
+    if response.status >= 300:
+        raise RefusedError(response.status, answer.get("error"))
+    for part in answer.get("responses") or answer.get("docs") or [answer]:
+        if error := part.get("error"):
+            raise RefusedError(part.get("status", 503), error)
+        shards = part.get("_shards") if "hits" in part else None
+        if shards and (shards["failed"] or shards["successful"] < shards["total"]):
+            raise RefusedError(503, next(iter(shards.get("failures", ())), "a shard is missing"))
+    return answer
