@@ -15,7 +15,8 @@ from engine.analysis import recipe
 
 _OPTIONS = [
     "-Xrs",  # leaves signals to Python
-    "-Xms48m",
+    "-Xms96m",
+    "-XX:NewSize=64m",
     "-XX:+UseSerialGC",  # the smallest in memory, and no threads that compete with searches
     "-XX:-UsePerfData",
     f"-Djava.util.logging.config.file={os.devnull}",  # Lucene's advice on vector search

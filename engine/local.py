@@ -25,9 +25,10 @@ from engine.service import REPORTED_IDS, Engine
 from engine.storage import catalog
 from engine.storage.database import Database
 from engine.table import LiveTable
+from engine.turns import Turns
 from engine.upkeep import Chore
 from engine.writing import Outcome, Write, batches
-from findwell import Difference, Record, Table, TableInfo
+from findwell import Difference, Record, SearchRequest, SearchResponse, Table, TableInfo
 
 
 class LocalEngine(Engine):
@@ -45,6 +46,7 @@ class LocalEngine(Engine):
         super().__init__(settings, link)
         self._database = Database(DataFolder(settings.data), on_damage)
         self._indexes = settings.data / "index"
+        self._turns = Turns()
         self._changing = threading.Lock()
         # By tenant. The inner dicts are replaced, never changed, so reading needs no lock.
         self._tables: dict[str, dict[str, LiveTable]] = {}
@@ -80,6 +82,14 @@ class LocalEngine(Engine):
         for chore in self._chores:
             chore.join()
         self._database.close()
+
+    def search(self, request: SearchRequest, scope: Scope) -> SearchResponse:
+        has_turn = self._turns.take()
+        try:
+            return super().search(request, scope)
+        finally:
+            if has_turn:
+                self._turns.give_back()
 
     def check_available(self) -> None:
         """It is for as long as the process runs."""

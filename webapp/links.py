@@ -1,6 +1,8 @@
 """Where a hit in `Pages` opens."""
 
+import re
 from bisect import bisect_right
+from typing import Any
 from urllib.parse import quote
 
 from flask import request
@@ -11,6 +13,7 @@ from engine.leaves import LongText
 from engine.storage.packing import Head
 
 _FRAGMENT_SIGNS = "!$&'()*+,/:;=?@%"
+_is_plain = re.compile(rf"[\w.~{re.escape(_FRAGMENT_SIGNS)}-]*", re.ASCII).fullmatch
 
 
 def page_link(table: str, head: Head, field: str | None, offset: int | None) -> str | None:
@@ -28,11 +31,13 @@ def page_link(table: str, head: Head, field: str | None, offset: int | None) -> 
     if isinstance(headings, list) and (above := bisect_right(headings, offset or 0, key=_offset)):
         fragment = str(headings[above - 1]).partition(" ")[2]
         if fragment and "#" not in url:
-            return f"{url}#{quote(fragment, safe=_FRAGMENT_SIGNS)}"
+            return f"{url}#{fragment if _is_plain(fragment) else quote(fragment, _FRAGMENT_SIGNS)}"
     return url
 
 
-def _offset(heading: object) -> int:
+def _offset(heading: Any) -> int:
     """A heading is kept as its offset in `Text`, a space and its anchor."""
-    digits = str(heading).partition(" ")[0]
-    return int(digits) if digits.isdecimal() else 0
+    try:
+        return int(heading[: heading.index(" ")])
+    except (ValueError, TypeError, AttributeError):  # a posted record may hold anything
+        return 0

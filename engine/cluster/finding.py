@@ -99,7 +99,7 @@ class ClusterFinder(Finder):
         deadline = time.monotonic() + plan.seconds
         self._matching = Matching(self._connection, plan, self._targets)
         signals = Signals(self._matching)
-        found = Found(0, 0, signals.pair_scale(), False, b"", [], [[] for _ in plan.facets], [])
+        found = Found(0, 0, signals.pair_scale(), False, [], [[] for _ in plan.facets], [])
         offers = Offers(self._connection, self._matching)
         if plan.completing is not None:
             return replace(found, offers=offers.completions(plan.completing))

@@ -1,6 +1,6 @@
 """Builds the hits of one page of results, with a second call to Java and one multi-get."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.leaves import root_of, select
@@ -20,38 +20,30 @@ Linker = Callable[[str, Head, str | None, int | None], str | None]
 
 @dataclass(slots=True)
 class _Shown:
-    match: int
     source: Searched
     version: int
     in_title: Passage | None
     in_body: Passage | None
-    piece_keys: dict[int, bytes]
-
-    def head_key(self) -> bytes:
-        return self.source.table.records.head_key(self.version)
+    pieces: range
+    """Those of the body that its passage needs."""
 
 
 def build_hits(
-    matches: list[int],
+    page: Mapping[int, dict[str, float]],
     sources: Sequence[Searched],
     ranking: Ranking,
     request: SearchRequest,
     finder: Finder,
     link: Linker,
 ) -> dict[int, Hit]:
-    """By match. One whose table was dropped during the search is left out."""
+    """`page` has each match's points. One whose table was dropped meanwhile is left out."""
+    matches = list(page)
     finder.load(matches)
     shown = _locate(matches, sources, ranking, finder) if matches else []
-    stored = _read(shown)
-    points = ranking.points()[:, matches].T.tolist()
     hits = {}
-    for each, scoring in zip(shown, points, strict=True):
-        values = stored[each.source.table.records.reader]
-        if encoded := values[each.head_key()]:
-            pieces = {number: values[key] for number, key in each.piece_keys.items()}
-            hit = hits[each.match] = _hit(each, decode_head(encoded), pieces, request, link)
-            hit.scoring = dict(zip(ranking.signals, scoring, strict=True))
-            hit.score = sum(scoring)
+    for match, each, (head, *pieces) in zip(matches, shown, _read(shown), strict=True):
+        if head:
+            hits[match] = _hit(each, decode_head(head), pieces, page[match], request, link)
     return hits
 
 
@@ -60,28 +52,40 @@ def _locate(
 ) -> list[_Shown]:
     fields = [[source.title, source.body] for source in sources]
     request = PassageRequest(matches, fields, passages.CORE, passages.TITLE_LENGTH)
-    shown = []
-    for match, (title, body) in zip(matches, finder.passages(request), strict=True):
-        source, version = sources[ranking.sources[match]], ranking.versions[match]
-        keys = {}
-        if body and source.body:
-            key, root = source.table.records.piece_key, root_of(source.body)
-            keys = {number: key(version, root, number) for number in passages.pieces_around(body)}
-        shown.append(_Shown(match, source, version, title, body, keys))
-    return shown
+    return [
+        _Shown(
+            sources[ranking.sources[match]],
+            ranking.versions[match],
+            title,
+            body,
+            passages.pieces_around(body) if body else range(0),
+        )
+        for match, (title, body) in zip(matches, finder.passages(request), strict=True)
+    ]
 
 
-def _read(shown: list[_Shown]) -> dict[Reader, dict[bytes, bytes | None]]:
-    """All tables share one reader; each script has its own."""
+def _read(shown: list[_Shown]) -> list[list[bytes | None]]:
+    """Each one's head and then its pieces. All tables share one reader; a script has its own."""
     keys: dict[Reader, list[bytes]] = {}
+    places = []
     for each in shown:
-        wanted = keys.setdefault(each.source.table.records.reader, [])
-        wanted += (each.head_key(), *each.piece_keys.values())
-    return {reader: dict(zip(it, reader.get(it), strict=True)) for reader, it in keys.items()}
+        records = each.source.table.records
+        wanted = keys.setdefault(records.reader, [])
+        places.append((records.reader, len(wanted), len(wanted) + 1 + len(each.pieces)))
+        wanted.append(records.head_key(each.version))
+        for number in each.pieces:
+            wanted.append(records.piece_key(each.version, root_of(each.source.body or ""), number))
+    values = {reader: reader.get(wanted) for reader, wanted in keys.items()}
+    return [values[reader][start:end] for reader, start, end in places]
 
 
 def _hit(
-    shown: _Shown, head: Head, pieces: dict[int, bytes | None], request: SearchRequest, link: Linker
+    shown: _Shown,
+    head: Head,
+    pieces: list[bytes | None],
+    scoring: dict[str, float],
+    request: SearchRequest,
+    link: Linker,
 ) -> Hit:
     source, in_title = shown.source, shown.in_title
     start = in_title.start if in_title else None
@@ -92,14 +96,14 @@ def _hit(
     hit = Hit(
         table=source.table.name,
         id=head.id,
-        score=0,
+        score=sum(scoring.values()),
         title=title.text,
         title_positions=title.marks,
         body=body.text,
         body_offset=body.offset,
         body_positions=body.marks,
         body_sid=body.sid,
-        scoring={},
+        scoring=scoring,
         link=link(source.table.name, head, source.body, first_mark),
     )
     if request.html:
@@ -109,11 +113,11 @@ def _hit(
     return hit
 
 
-def _body(shown: _Shown, head: Head, pieces: dict[int, bytes | None]) -> Excerpt:
+def _body(shown: _Shown, head: Head, pieces: list[bytes | None]) -> Excerpt:
     source, passage = shown.source, shown.in_body
     schema = source.schema
     if passage and (value := passages.value_at(head, source.body, schema, passage.start)):
-        return passages.around(value, passage, pieces)
+        return passages.around(value, passage, shown.pieces.start, pieces)
     summary = schema.declaration.summary if source.body == schema.body else None
     value = passages.value_at(head, summary, schema, None)
     if not value or not value.value:

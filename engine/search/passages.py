@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from dataclasses import dataclass
 
 from engine.leaves import Leaf, LongText, leaves, root_of
@@ -55,7 +55,7 @@ def value_at(
         return None
     if "." not in field and sids is None:
         value = head.value(field)
-        if not isinstance(value, dict | list):
+        if not isinstance(value, (dict, list)):
             return None if value is None else Leaf(field, None, value, 0)
     found = None
     for leaf in leaves(head.record([root_of(field)]), schema.columns):
@@ -75,12 +75,12 @@ def opening(leaf: Leaf | None, length: int, passage: Passage | None = None) -> E
     return _excerpt(leaf, text, 0, 0, _end(text, 0, 0, length), passage)
 
 
-def around(leaf: Leaf, passage: Passage, pieces: Mapping[int, bytes | None]) -> Excerpt:
+def around(leaf: Leaf, passage: Passage, first_piece: int, pieces: list[bytes | None]) -> Excerpt:
     """`pieces` are those that `pieces_around` named."""
     text, skipped = leaf.value, 0
     if isinstance(text, LongText):
-        first = min(pieces) * PIECE - leaf.offset
-        joined = b"".join(piece or b"" for piece in pieces.values()).decode()
+        first = first_piece * PIECE - leaf.offset
+        joined = b"".join(filter(None, pieces)).decode()
         skipped = max(0, first)
         text = joined[skipped - first : text.length - first]
     elif not isinstance(text, str):

@@ -146,11 +146,11 @@ class Found(Part):
     """The highest BM25F score of any match."""
     pair_scale: float
     timed_out: bool
-    table: bytes
-    """Doubles: a row for each match, a column for each of MEASURES."""
     parts: list[Contribution]
     facets: list[list[Count]]
     offers: list[Offer]
+    table: bytes = b""
+    """Doubles: a row for each match, a column for each of MEASURES."""
 
 
 class PassageRequest(Part):
@@ -166,5 +166,12 @@ class Passage(Part):
     marks: list[tuple[int, int]]
 
 
-decode_found = msgspec.json.Decoder(Found).decode
+_decode_found = msgspec.json.Decoder(Found).decode
 decode_passages = msgspec.json.Decoder(list[list[Passage | None]]).decode
+
+
+def decode_found(answer: bytes) -> Found:
+    json, _, table = answer.partition(b"\n")
+    found = _decode_found(json)
+    found.table = table
+    return found

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,7 @@ RANKER_OF = {
     "whole": "Exact",
 }
 _COLUMN = {name: number for number, name in enumerate(MEASURES)}
+_PLACE = slice(_COLUMN["source"], _COLUMN["version"] + 1)
 _WHOLE_VALUE_PART = 0.5
 
 
@@ -75,8 +78,9 @@ class Ranking:
     def __init__(self, found: Found, shares: Mapping[str, float], half_life: float) -> None:
         self.shares = shares
         table = np.frombuffer(found.table).reshape(-1, len(MEASURES))
-        self.sources: list[int] = table[:, _COLUMN["source"]].astype(int).tolist()
-        self.versions: list[int] = table[:, _COLUMN["version"]].astype(int).tolist()
+        self.sources: list[int]
+        self.versions: list[int]
+        self.sources, self.versions = table[:, _PLACE].T.astype(int).tolist()
         self.window = min(WINDOW, len(table))
         self._table = table
         self._half_life = half_life
@@ -103,6 +107,8 @@ class Ranking:
 
     def _padded(self, in_window: Values) -> Values:
         """A match past the window gets nothing, and so stays behind it."""
+        if self.window == len(self._table):
+            return in_window
         return np.concatenate([in_window, np.zeros(len(self._table) - self.window)])
 
     def add_plugins(
@@ -132,24 +138,30 @@ class Ranking:
         if known.any():
             lowest, spread = similarities[known].min(), np.ptp(similarities[known])
             values[known] = (similarities[known] - lowest) / spread if spread else 1
-            by_words = self.scores()[: self.window] if self.signals else self.frequencies()
+            by_words = (
+                reduce(add, self._points())[: self.window] if self.signals else self.frequencies()
+            )
             ahead = (by_words[known] > by_words[~known, None]).sum(axis=1)
             best_first = np.sort(values[known])[::-1]
             values[~known] = best_first[np.minimum(ahead, len(best_first) - 1)]
         self.signals[SEMANTIC] = self._padded(values)
 
-    def points(self) -> Values:
-        """A row for each of `signals`, a column for each match."""
-        return np.array([self.shares[name] * values for name, values in self.signals.items()])
+    def _points(self) -> list[Values]:
+        """For each of `signals`. NumPy would give up the GIL for the work on one large array."""
+        return [self.shares[name] * values for name, values in self.signals.items()]
 
-    def scores(self) -> Values:
-        scores: Values = self.points().sum(axis=0)
-        return scores
-
-    def order(self) -> list[int]:
-        """The window by score, then the rest as the first pass left them."""
-        window: list[int] = np.argsort(-self.scores()[: self.window], kind="stable").tolist()
-        return window + list(range(self.window, len(self._table)))
+    def page(self, start: int, end: int, *, is_sorted: bool) -> dict[int, dict[str, float]]:
+        """Each match's points. The window goes by score, the rest as the first pass left them."""
+        points = self._points()
+        order = list(range(len(self._table)))
+        if not is_sorted:
+            scores = reduce(add, points).tolist()
+            order[: self.window] = sorted(range(self.window), key=scores.__getitem__, reverse=True)
+        by_match = np.array(points).T
+        return {
+            it: dict(zip(self.signals, by_match[it].tolist(), strict=True))
+            for it in order[start:end]
+        }
 
 
 def _scales(found: Found, table: Values) -> dict[str, float]:
@@ -158,7 +170,7 @@ def _scales(found: Found, table: Values) -> dict[str, float]:
     Distance and Exact are BM25F scores too and stay in proportion to the best Frequency, so a
     window in which no words are close does not blow its least distant pair up to 1.
     """
-    highest = dict(zip(MEASURES, table.max(axis=0, initial=0).tolist(), strict=True))
+    highest = {name: max(table[:WINDOW, _COLUMN[name]].tolist(), default=0) for name in RANKER_OF}
     best_for_pairs = found.best / found.pair_scale if found.pair_scale else 0
     return {
         "frequency": _inverse(found.best),

@@ -74,8 +74,8 @@ class Searcher:
             notice = "The search reached its time limit, so hits may be missing. Ask for less."
         ranking = Ranking(found, shares, self.rankers.half_life)
         self._rank(ranking, request, phrase, sources, finder)
-        order = range(len(ranking.versions)) if request.sort else ranking.order()
-        page = list(order[request.offset : request.offset + request.limit])
+        end = request.offset + request.limit
+        page = ranking.page(request.offset, end, is_sorted=bool(request.sort))
         hits = build_hits(page, sources, ranking, request, finder, self._link)
         if request.explain:
             explain(hits, plan, found, ranking)

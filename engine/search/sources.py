@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from conf.decoding import advice, shown
@@ -67,8 +68,9 @@ def resolve(
             found = _searched(table, source, path)
             first = searched.setdefault(id(table), found)
             if first is not found:
-                first.fields += [field for field in found.fields if field not in first.fields]
-    for each in searched.values() if sources else ():
+                added = [field for field in found.fields if field not in first.fields]
+                first.fields = first.fields + added
+    for each in searched.values() if any(it.fields for it in sources or ()) else ():
         each.title_sids, each.body_sids = each.sids_of(each.title), each.sids_of(each.body)
     return list(searched.values())
 
@@ -97,7 +99,7 @@ def _searched(table: Searchable, source: Source, path: str) -> Searched:
     snapshot = table.snapshot()  # first, so that the schema has every field that it holds
     schema = table.schema
     if source.fields is None:
-        fields = [_field(it, by_name_only=not it.search) for it in schema.searchable.values()]
+        fields = _declared_fields(schema)
     else:
         fields = [
             _named_field(given, schema, f"{path}.Fields[{number}].Name")
@@ -106,6 +108,11 @@ def _searched(table: Searchable, source: Source, path: str) -> Searched:
     title = source.title if source.title in schema.columns else schema.title
     body = source.body if source.body in schema.columns else schema.body
     return Searched(table, snapshot, schema, fields, title, body)
+
+
+@lru_cache(maxsize=256)
+def _declared_fields(schema: Schema) -> list[SearchedField]:
+    return [_field(it, by_name_only=not it.search) for it in schema.searchable.values()]
 
 
 def _field(declared: Field, *, by_name_only: bool = False) -> SearchedField:

@@ -192,13 +192,15 @@ def _not_written(error: Exception) -> FindwellError:
 def _options(*, create: bool) -> rocksdict.Options:
     blocks = rocksdict.BlockBasedOptions()
     blocks.set_block_size(8 * 1024)
-    blocks.set_block_cache(rocksdict.Cache(48 * _MEGABYTE))
+    blocks.set_block_cache(rocksdict.Cache(160 * _MEGABYTE))
     blocks.set_bloom_filter(10, False)
     options = rocksdict.Options(raw_mode=True)
     options.create_if_missing(create)
     options.set_block_based_table_factory(blocks)
-    options.set_compression_type(rocksdict.DBCompressionType.lz4())
+    options.set_compression_type(rocksdict.DBCompressionType.zstd())
     options.set_write_buffer_size(24 * _MEGABYTE)
+    # Every flushed file spans all kinds of key, so each compaction writes most of the level again.
+    options.set_level_zero_file_num_compaction_trigger(8)
     options.set_keep_log_file_num(2)
     # The default would silently drop the synced writes that follow a damaged one.
     options.set_wal_recovery_mode(rocksdict.DBRecoveryMode.tolerate_corrupted_tail_records())

@@ -5,6 +5,7 @@ import static org.apache.lucene.search.DocIdSetIterator.NO_MORE_DOCS;
 import java.io.IOException;
 import java.util.List;
 import org.apache.lucene.index.PostingsEnum;
+import org.apache.lucene.search.DocAndFloatFeatureBuffer;
 import org.apache.lucene.util.ArrayUtil;
 
 /** Walks forward through the documents of one segment in which something occurs. */
@@ -42,6 +43,13 @@ abstract class Cursor {
     return spans().first(0);
   }
 
+  /** Each document from the start, with its frequency. */
+  void collect(Scores into) throws IOException {
+    for (int at = seek(0); at != NO_MORE_DOCS; at = seek(at + 1)) {
+      into.add(at, frequency());
+    }
+  }
+
   final boolean hasRead() {
     return spansDoc == doc;
   }
@@ -68,6 +76,17 @@ abstract class Cursor {
     @Override
     int frequency() throws IOException {
       return postings.freq();
+    }
+
+    @Override
+    void collect(Scores into) throws IOException {
+      DocAndFloatFeatureBuffer block = new DocAndFloatFeatureBuffer();
+      postings.nextDoc();
+      for (postings.nextPostings(NO_MORE_DOCS, block);
+          block.size > 0;
+          postings.nextPostings(NO_MORE_DOCS, block)) {
+        into.addAll(block.docs, block.features, block.size);
+      }
     }
 
     @Override

@@ -1,7 +1,5 @@
 package org.findwell;
 
-import static org.apache.lucene.search.DocIdSetIterator.NO_MORE_DOCS;
-
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -127,7 +125,8 @@ final class Matching {
           if (narrowed) {
             scores[s].raise(found[s]);
           } else {
-            scores[s] = scores[s].union(found[s]);
+            int maxDoc = segments.get(s).reader.maxDoc();
+            scores[s] = Scores.union(new ArrayList<>(List.of(scores[s], found[s])), maxDoc);
           }
         }
       }
@@ -167,21 +166,23 @@ final class Matching {
   }
 
   private Scores frequencies(Segment segment, Lookup[] lookups) throws IOException {
-    Scores total = new Scores(0);
+    List<Scores> byField = new ArrayList<>();
     for (int f = 0; f < lookups.length; f++) {
       if (lookups[f] == null) {
         continue;
       }
       Plan.Field field = segment.source.fields().get(f);
       FieldWeight weight = new FieldWeight(segment, field, lookups[f], plan.tuning());
-      Cursor cursor = lookups[f].open(PostingsEnum.FREQS);
       Scores inField = new Scores(lookups[f].documents());
-      for (int doc = cursor.seek(0); doc != NO_MORE_DOCS; doc = cursor.seek(doc + 1)) {
-        if (segment.sees(doc)) {
-          inField.add(doc, cursor.frequency() * weight.in(doc));
-        }
+      lookups[f].open(PostingsEnum.FREQS).collect(inField);
+      for (int i = 0; i < inField.size; i++) {
+        inField.values[i] *= weight.in(inField.docs[i]);
       }
-      total = total.union(inField);
+      byField.add(inField);
+    }
+    Scores total = Scores.union(byField, segment.reader.maxDoc());
+    if (segment.visible != null) {
+      total.retain(segment.visible::get);
     }
     return total;
   }

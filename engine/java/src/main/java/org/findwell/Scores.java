@@ -1,12 +1,16 @@
 package org.findwell;
 
 import java.io.IOException;
+import java.util.List;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.Bits;
 import org.apache.lucene.util.FixedBitSet;
 
 /** Documents of one segment in order, each with a number. Work on them costs only their count. */
 final class Scores {
+  /** With fewer postings than one for so many documents, merging beats an array of all. */
+  private static final int SPARSE = 16;
+
   int[] docs;
   float[] values;
   int size;
@@ -35,8 +39,49 @@ final class Scores {
     values[size++] = value;
   }
 
+  /** There must be room for them. */
+  void addAll(int[] moreDocs, float[] moreValues, int count) {
+    System.arraycopy(moreDocs, 0, docs, size, count);
+    System.arraycopy(moreValues, 0, values, size, count);
+    size += count;
+  }
+
+  /** The documents in any, with their numbers added. `maxDoc` is the size of their segment. */
+  static Scores union(List<Scores> parts, int maxDoc) {
+    parts.removeIf(part -> part.size == 0);
+    long postings = 0;
+    for (Scores part : parts) {
+      postings += part.size;
+    }
+    if (parts.size() < 2 || postings * SPARSE < maxDoc) {
+      Scores sum = new Scores(0);
+      for (Scores part : parts) {
+        sum = sum.union(part);
+      }
+      return sum;
+    }
+    float[] byDoc = new float[maxDoc];
+    long[] present = new long[(maxDoc + 63) / 64];
+    for (Scores part : parts) {
+      for (int i = 0; i < part.size; i++) {
+        int doc = part.docs[i];
+        byDoc[doc] += part.values[i];
+        present[doc >>> 6] |= 1L << doc;
+      }
+    }
+    Scores sum = new Scores((int) Math.min(postings, maxDoc));
+    for (int word = 0; word < present.length; word++) {
+      for (long bits = present[word]; bits != 0; bits &= bits - 1) {
+        int doc = word << 6 | Long.numberOfTrailingZeros(bits);
+        sum.docs[sum.size] = doc;
+        sum.values[sum.size++] = byDoc[doc];
+      }
+    }
+    return sum;
+  }
+
   /** The documents in either, with their numbers added. */
-  Scores union(Scores other) {
+  private Scores union(Scores other) {
     if (size == 0 || other.size == 0) {
       return size == 0 ? other : this;
     }

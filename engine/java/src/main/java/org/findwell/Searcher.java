@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import org.apache.lucene.util.BytesRef;
 import org.findwell.Ordering.Match;
@@ -17,7 +16,6 @@ public final class Searcher {
       double best,
       float pairScale,
       boolean timedOut,
-      String table,
       List<Signals.Part> parts,
       List<List<Facets.Count>> facets,
       List<Vocabulary.Offer> offers) {}
@@ -51,16 +49,16 @@ public final class Searcher {
       }
       matching.scores[s] = null; // large, and of no use to the second call
     }
-    return Json.write(
+    Found found =
         new Found(
             total,
             best,
             signals.pairScale(),
             matching.timedOut,
-            encode(signals.table),
             signals.parts,
             facets,
-            offers));
+            offers);
+    return joined(signals.table, Json.write(found));
   }
 
   /** Locates passages in matches of the last search. */
@@ -81,10 +79,10 @@ public final class Searcher {
         : List.of();
   }
 
-  /** As bytes, since printing and parsing a thousand decimals would take longer than the search. */
-  private static String encode(double[] table) {
-    ByteBuffer bytes = ByteBuffer.allocate(table.length * Double.BYTES);
-    bytes.order(ByteOrder.nativeOrder()).asDoubleBuffer().put(table);
-    return Base64.getEncoder().encodeToString(bytes.array());
+  /** The table follows a line of JSON, since printing its decimals takes longer than the search. */
+  private static byte[] joined(double[] table, byte[] json) {
+    ByteBuffer bytes = ByteBuffer.allocate(json.length + 1 + table.length * Double.BYTES);
+    bytes.put(json).put((byte) '\n').order(ByteOrder.nativeOrder()).asDoubleBuffer().put(table);
+    return bytes.array();
   }
 }

@@ -55,10 +55,6 @@ final class Segment {
     }
   }
 
-  boolean sees(int doc) {
-    return visible == null || visible.get(doc);
-  }
-
   Lookup find(String field, BytesRef term) throws IOException {
     TermsEnum terms = dictionary(field);
     return terms != null && terms.seekExact(term) ? Lookup.Single.at(field, terms) : null;
