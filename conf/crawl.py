@@ -12,6 +12,8 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)]
 Limit = Annotated[int, msgspec.Meta(gt=0, le=2**31 - 1)]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=86400)]
 Span = Annotated[float, msgspec.Meta(gt=0, le=86400)]
+# With a stray @ or /, part of a password would be taken for the host, and so turn up in errors.
+_DATABASE_URL = r"\A(postgres(ql)?://([^@/]*@)?[^@]*)?\Z"
 
 
 class _Section(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -46,6 +48,7 @@ class EndlessSettings(_Section, kw_only=True):
 
 class CrawlSettings(_Section, kw_only=True):
     user_agent: Annotated[str, msgspec.Meta(pattern=r"\A[!-~][ -~]*\Z")]
+    database: Annotated[str, msgspec.Meta(pattern=_DATABASE_URL)]
     spiders: Annotated[int, msgspec.Meta(gt=0, le=64)]
     delay: Seconds
     host_load: Span

@@ -18,6 +18,7 @@ from conf.web import WebSettings
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 PositiveNumber = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 _VARIABLES = ("data", "host", "port", "url", "admin_key")
+_DATABASE_VARIABLE = "FINDWELL_CRAWL_DATABASE"
 _DEFAULT_FILE = Path("findwell.toml")
 
 
@@ -89,6 +90,7 @@ class Settings(Section, kw_only=True):
     def environment(self) -> dict[str, str]:
         """The variables that make a child process load these settings."""
         variables = {f"FINDWELL_{name.upper()}": str(getattr(self, name)) for name in _VARIABLES}
+        variables[_DATABASE_VARIABLE] = self.crawl.database
         return variables | {"FINDWELL_CONFIG": str(self.file or os.devnull)}
 
     def resolve(self, path: str) -> Path:
@@ -111,6 +113,8 @@ def load_settings(
     for name in _VARIABLES:
         if variable := os.environ.get(f"FINDWELL_{name.upper()}"):
             values[name] = int(variable) if name == "port" and variable.isdecimal() else variable
+    if database := os.environ.get(_DATABASE_VARIABLE):
+        _merge(values, {"crawl": {"database": database}})
     values |= {name: flag for name, flag in (flags | {"data": data}).items() if flag is not None}
     try:
         settings = msgspec.convert(values, Settings, dec_hook=lambda kind, path: kind(path))
@@ -121,6 +125,9 @@ def load_settings(
             message = "admin_key must be printable ASCII without spaces."
         elif mistake.path == "engine" and not mistake.is_unknown_key:  # it would quote a password
             message = f"[engine]: {str(error).partition(' - at ')[0]}."
+        elif mistake.path == "crawl.database":
+            form = "postgresql://user:password@host/name, with %40 for @ and %2F for /"
+            message = f"crawl.database must be a URL like {form} in the password."
         raise SettingsError(f"Wrong setting{f' in {file}' if file else ''}: {message}") from None
     settings.data = settings.data.expanduser().absolute()
     settings.file = file
