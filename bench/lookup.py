@@ -53,7 +53,7 @@ class Trial:
         database = self._database
         with database.transaction():
             lookups.start(database, self._settings.lookup, query)
-        order = "SELECT url FROM lookup_links WHERE lookup_id = ? AND turn ORDER BY turn"
+        order = "SELECT url FROM lookup_links WHERE lookup_id = ? AND turn > 0 ORDER BY turn"
         while lookup := lookups.unposted(database, query):
             taken = [url for (url,) in database.rows(order, lookup.id)]
             if until in taken or len(taken) >= most or lookup.state != lookups.RUNNING:

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import lucene
-
 from engine.analysis import recipe
 
 LANGUAGE = "en"

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pwd
 import shutil
 import signal
 import socket
@@ -43,6 +44,14 @@ def scratch_folder() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="findwell-bench-") as name:
         Path(name).chmod(0o711)
         yield Path(name)
+
+
+def unprivileged() -> dict[str, Any]:
+    """The `Popen` options that give up root."""
+    if os.geteuid():
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
 def free_port() -> int:

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from functools import partial
 
 import click
 
@@ -9,6 +10,7 @@ from cli.options import with_settings
 from conf.edits import edited
 from conf.settings import Settings
 from crawler.jobs import CrawlJob
+from crawler.joining import Helper
 from crawler.planning import forget, open_runs
 from crawler.report import explain, listed
 from crawler.state.database import Database
@@ -29,6 +31,7 @@ _INTERRUPTED = 130
 @click.option("--why", metavar="URL", help="Only say whether a URL is in the index, and why not.")
 @click.option("--list", "reason", metavar="REASON", help="Only list the URLs with this verdict.")
 @click.option("--forget", "forgets", is_flag=True, help="Remove the seeds and their pages.")
+@click.option("--join", is_flag=True, help="Help with the crawls in crawl.database until stopped.")
 @with_settings
 def crawl(
     settings: Settings,
@@ -38,6 +41,7 @@ def crawl(
     why: str | None,
     reason: str | None,
     forgets: bool,
+    join: bool,
     **options: tuple[str, ...] | float | None,
 ) -> None:
     """Crawl the seeds into the table Pages; with none, all that are known.
@@ -48,6 +52,16 @@ def crawl(
     for the end. --domain, --include and --exclude may be repeated, and are saved with the seed
     until they are given again; an empty value forgets them.
     """
+    flags = {
+        name: list(filter(None, value)) if isinstance(value, tuple) else value
+        for name, value in options.items()
+        if value not in (None, ())
+    }
+    if join:
+        if seeds or flags or due or why or reason or forgets:
+            raise click.UsageError("--join takes only --spiders. Start the crawl separately.")
+        helper = Helper(settings, spiders, partial(click.echo, err=True))
+        return helper.run(_set_by_signals())
     if why or reason:
         with Database(settings) as database:
             for line in (
@@ -61,20 +75,20 @@ def crawl(
         forget(settings, seeds)
         click.echo("Forgotten. Their pages have left the index.")
         return
-    flags = {
-        name: list(filter(None, value)) if isinstance(value, tuple) else value
-        for name, value in options.items()
-        if value not in (None, ())
-    }
     settings = edited(settings)
     settings.crawl.spiders = spiders or settings.crawl.spiders
     job = CrawlJob(settings, open_runs(settings, seeds, flags, due), progress=True)
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    stop = _set_by_signals()
     reports = job.run(stop)
     for report in reports:
         for line in report.lines():
             click.echo(line, err=line.startswith("Error: "))
     if not all(report.succeeded for report in reports):
         raise SystemExit(_INTERRUPTED if stop.is_set() else 1)
+
+
+def _set_by_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop

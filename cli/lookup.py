@@ -67,7 +67,8 @@ def lookup(
 
 def _become_crawler(settings: Settings) -> NoReturn:
     command, environment = spider_command(settings, "lookup", {})
-    click.echo(f"Crawling for the lookups of {settings.data}. Ctrl-C stops.", err=True)
+    place = "the crawl database" if settings.crawl.database else settings.data
+    click.echo(f"Crawling for the lookups of {place}. Ctrl-C stops.", err=True)
     os.chdir(PROJECT_ROOT)
     os.execve(command[0], command, environment)
 

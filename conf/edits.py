@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from conf.decoding import describe
-from conf.server_state import FILE_NAME, read_fact, server_state
+from conf.server_state import SCHEMA, mark_changed, read_fact, server_state, write_fact
 from conf.settings import Settings, SettingsError
 
 Section = TypeVar("Section", bound=msgspec.Struct)
@@ -31,10 +31,10 @@ class Edits(msgspec.Struct, omit_defaults=True):
 
 
 def read_edits(settings: Settings) -> Edits:
-    if not (settings.data / FILE_NAME).exists():
+    if not settings.crawl.database and not (settings.data / SCHEMA.file_name).exists():
         return Edits()
-    with server_state(settings.data) as connection:
-        return msgspec.json.decode(read_fact(connection, "edits"), type=Edits)
+    with server_state(settings) as state:
+        return msgspec.json.decode(read_fact(state, "edits"), type=Edits)
 
 
 def edited(settings: Settings) -> Settings:
@@ -44,12 +44,12 @@ def edited(settings: Settings) -> Settings:
 @contextmanager
 def editing(settings: Settings) -> Iterator[Edits]:
     """Saves what the block makes of the edits, if that gives valid settings."""
-    with server_state(settings.data) as connection:
-        edits = msgspec.json.decode(read_fact(connection, "edits"), type=Edits)
+    with server_state(settings) as state:
+        edits = msgspec.json.decode(read_fact(state, "edits"), type=Edits)
         yield edits
         edits.applied_to(settings)
-        query = "UPDATE facts SET value = ? WHERE name = 'edits'"
-        connection.execute(query, [msgspec.json.encode(edits)])
+        write_fact(state, "edits", msgspec.json.encode(edits))
+        mark_changed(state)
 
 
 def _changed(section: Section, changes: dict[str, Any]) -> Section:

@@ -1,5 +1,6 @@
 """Finds the server for a command or a spider, and starts a private one if none is running."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -20,6 +21,7 @@ class ServerLocator:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lease: BinaryIO | None = None
+        self._remotes = itertools.cycle(settings.url.replace(",", " ").split() or [settings.url])
 
     def key(self) -> str | None:
         if self._settings.admin_key or self._settings.url:
@@ -27,8 +29,9 @@ class ServerLocator:
         return DataFolder(self._settings.data).admin_key()
 
     def url(self) -> str:
+        """Where `url` names several servers, each call gives the next, for a client to try."""
         if self._settings.url:
-            return self._settings.url
+            return next(self._remotes)
         folder = DataFolder(self._settings.data)
         self._lease = self._lease or folder.lock("clients", shared=True, wait=True)
         while not (address := folder.address()):

@@ -1,14 +1,13 @@
-"""The file that holds tenants, keys, the console's edits and the search counts."""
+"""The tables that hold tenants, keys, the console's edits and the search counts."""
 
-import sqlite3
+import secrets
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 
-from conf.settings import SettingsError
+from conf.settings import Settings
+from conf.sql.driver import Schema
+from conf.sql.session import Session
 
-FILE_NAME = "server.sqlite"
-_LOCK_SECONDS = 30
 # One script for each format version. Times are seconds since 1970.
 _MIGRATIONS = [
     """
@@ -19,6 +18,7 @@ _MIGRATIONS = [
         hash BLOB UNIQUE,                 -- SHA-256; NULL once the key is revoked
         info BLOB NOT NULL                -- findwell.KeyInfo as JSON
     );
+    -- PostgreSQL: ALTER TABLE keys ADD rowid IDENTITY;
     CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
     INSERT INTO facts VALUES ('edits', '{}'), ('cookie_secret', randomblob(32));
     CREATE TABLE searches (
@@ -31,38 +31,36 @@ _MIGRATIONS = [
     ) WITHOUT ROWID;
     """
 ]
+# The file holds passwords. Without a write-ahead log, it holds everything between transactions.
+SCHEMA = Schema("server", _MIGRATIONS, "PRAGMA secure_delete = ON", file_mode=0o600)
 
 
 @contextmanager
-def server_state(data: Path) -> Iterator[sqlite3.Connection]:
-    """A connection for one transaction. Between transactions the one file holds everything."""
-    path = data / FILE_NAME
-    try:
-        if not path.exists():
-            path.touch(mode=0o600)
-        with closing(sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None)) as connection:
-            connection.execute("PRAGMA secure_delete = ON")  # it holds passwords
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                _migrate(connection, path)
-                yield connection
-    except (sqlite3.DatabaseError, OSError) as error:
-        raise SettingsError(f"Cannot use {path}: {error}.") from error
+def server_state(settings: Settings) -> Iterator[Session]:
+    """A connection for one transaction."""
+    with Session(settings, SCHEMA) as state, state.transaction():
+        yield state
 
 
-def read_fact(connection: sqlite3.Connection, name: str) -> bytes:
-    query = "SELECT CAST(value AS BLOB) FROM facts WHERE name = ?"
-    return bytes(connection.execute(query, [name]).fetchone()[0])
+def read_fact(state: Session, name: str) -> bytes:
+    """Empty if it was never written."""
+    value = state.value("SELECT value FROM facts WHERE name = ?", name) or b""
+    return value.encode() if isinstance(value, str) else value
 
 
-def _migrate(connection: sqlite3.Connection, path: Path) -> None:
-    [version] = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(_MIGRATIONS):
-        raise SettingsError(
-            f"{path} has format {version}, and this release reads up to {len(_MIGRATIONS)}. "
-            "Upgrade Findwell."
-        )
-    for number, script in enumerate(_MIGRATIONS[version:], version + 1):
-        for statement in script.split(";\n"):  # executescript would end the transaction
-            connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {number}")
+def write_fact(state: Session, name: str, value: bytes) -> None:
+    query = (
+        "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+    )
+    state.run(query, name, value)
+
+
+def mark_changed(state: Session) -> None:
+    """Tells the other servers to read keys, tenants and edits again."""
+    write_fact(state, "revision", secrets.token_bytes(16))
+
+
+def revision(settings: Settings) -> bytes:
+    """Differs after each `mark_changed`."""
+    with Session(settings, SCHEMA) as state:
+        return read_fact(state, "revision")

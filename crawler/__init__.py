@@ -10,5 +10,6 @@ Folders and shares take a shorter way, in `files/`. `documents/` reads whatever 
 `logins/` gets into protected hosts.
 
 Only `spiders/` and `project/` import Scrapy. `jobs` starts and watches spider processes for the
-commands and the server, and `report` reads the state for people.
+commands and the server, `joining` does so on further machines, and `report` reads the state for
+people.
 """

@@ -2,10 +2,10 @@
 
 import json
 import math
-import time
 from collections.abc import Iterator, Sequence
 
 from conf.settings import Settings
+from conf.sql import clock
 from crawler.indexing import Indexer, send_removals
 from crawler.outcomes import PAGE
 from crawler.reasons import ALIASES, describe, names_in
@@ -46,10 +46,10 @@ def take_finishing(
         f"SELECT 1 FROM runs WHERE id IN {marks(ids)} AND (leased_until > ? "
         "OR finished_at IS NOT NULL OR EXISTS (SELECT 1 FROM queue WHERE run_id = runs.id))"
     )
-    if database.row(busy, *ids, time.time()):  # the usual answer needs no write lock
+    if database.row(busy, *ids, clock.now()):  # the usual answer needs no write lock
         return False
     with database.transaction():
-        if database.row(busy, *ids, time.time()):
+        if database.row(busy, *ids, clock.now()):
             return False
         graph.resolve_aliases(database)
         solvent = (run for run in runs if pages_left(database, run, seeds[run.seed_id]) > 0)
@@ -74,7 +74,7 @@ def finish(settings: Settings, indexer: Indexer, runs: Sequence[Run]) -> None:
         send_link_rank(settings, database, indexer)
         with database.transaction():
             for run in runs:
-                ending = {"finished_at": time.time(), "problem": _problem(database, run)}
+                ending = {"finished_at": clock.now(), "problem": _problem(database, run)}
                 database.update("runs", run.id, **ending, owner=None)
 
 
@@ -117,7 +117,7 @@ def _withdraw_moved(database: Database, run: Run) -> None:
         f"WHERE old.seed_id = ? AND old.record_id IS NOT NULL AND old.reason IN {marks(ALIASES)}",
         *(run.seed_id, *ALIASES),
     ):
-        is_old = (page["moved_at"] or math.inf) < time.time() - _MOVED_FOR_GOOD_DAYS * pages.DAY
+        is_old = (page["moved_at"] or math.inf) < clock.now() - _MOVED_FOR_GOOD_DAYS * pages.DAY
         if is_old or (page["new_hash"] and _lives_on(page)):
             pages.withdraw_record(database, page, run.id)
             if page["reason"] == "placeholder":

@@ -7,12 +7,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from conf.edits import edited
 from conf.local_server import ServerLocator
 from conf.settings import Settings, SettingsError
+from conf.sql.driver import DatabaseUnavailableError
 from crawler.planning import due_seeds, open_runs
 from crawler.progress import ProgressDisplay
 from crawler.report import Report, summarise
@@ -31,6 +33,8 @@ _STOP_SECONDS = 2
 _RESTARTS_WITHOUT_PROGRESS = 10
 _LONGEST_NAP_SECONDS = 60.0
 _NEWS_SECONDS = 0.3
+_STANDBY_SECONDS = 1.0
+_OUTAGE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
@@ -86,9 +90,11 @@ class CrawlJob:
         run_ids: Sequence[int],
         *,
         progress: bool,
-        is_steered: bool = False,
+        must_yield: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._is_steered = is_steered
+        self.has_broken_down = False
+        self._must_yield = must_yield
+        self._restarts = self._visited = 0
         self._settings = settings
         self._run_ids = run_ids
         self._progress = progress
@@ -99,7 +105,7 @@ class CrawlJob:
     def run(self, stop: threading.Event) -> list[Report]:
         """Returns when the crawl has ended, or soon after `stop` is set.
 
-        A steered job also returns when the console has news, and its runs stay open.
+        It also returns when it `must_yield`, and its runs then stay open.
         """
         with Database(self._settings) as database:
             try:
@@ -131,27 +137,33 @@ class CrawlJob:
                 self._start_spider("site", sites)
         locator = ServerLocator(self._settings)
         locator.url()  # a private server starts beside the spiders, and lasts as long as this
-        restarts, visited = 0, 0
-        while not stop.wait(_WATCH_SECONDS) and unfinished_runs(database, self._run_ids):
-            if self._is_steered and steering.has_news(database):
-                return
-            display.update()
-            pace.update()
-            for owner, spider in list(self._spiders.items()):
-                if spider.poll() is None:
-                    continue
-                self._spiders.pop(owner).communicate()
-                release(database, [owner], crashed=True)
-                restarts, visited = (
-                    (restarts if visited == display.visited() else 0),
-                    display.visited(),
-                )
-                if spider.returncode < 0 and restarts < _RESTARTS_WITHOUT_PROGRESS:
-                    restarts += 1
-                    self._start_spider(*self._tasks[owner])
-            if not self._spiders:
-                self._note_breakdown(database)
-                return
+        answered_at = time.monotonic()
+        while not stop.wait(_WATCH_SECONDS) and not self._must_yield():
+            try:
+                if not unfinished_runs(database, self._run_ids):
+                    return
+                display.update()
+                pace.update()
+                self._replace_ended(database, display)
+                if not self._spiders:
+                    return self._note_breakdown(database)
+                answered_at = time.monotonic()
+            except DatabaseUnavailableError:
+                if time.monotonic() - answered_at > _OUTAGE_SECONDS:
+                    raise
+
+    def _replace_ended(self, database: Database, display: ProgressDisplay) -> None:
+        for owner, spider in list(self._spiders.items()):
+            if (status := spider.poll()) is None:
+                continue
+            was_cut_off = status == DatabaseUnavailableError.EXIT_STATUS
+            release(database, [owner], crashed=not was_cut_off)
+            if (visited := display.visited()) != self._visited:
+                self._restarts, self._visited = 0, visited
+            self._spiders.pop(owner).communicate()
+            if (status < 0 or was_cut_off) and self._restarts < _RESTARTS_WITHOUT_PROGRESS:
+                self._restarts += 1
+                self._start_spider(*self._tasks[owner])
 
     def _start_spider(self, name: str, run_ids: Sequence[int]) -> None:
         owner = secrets.token_hex(8)
@@ -160,6 +172,7 @@ class CrawlJob:
         self._spiders[owner] = spawn_spider(self._settings, name, options)
 
     def _note_breakdown(self, database: Database) -> None:
+        self.has_broken_down = True
         for run in unfinished_runs(database, self._run_ids):
             problem = f"The spiders ended early. See {self._log}."
             query = "UPDATE runs SET problem = COALESCE(problem, ?) WHERE id = ?"
@@ -167,11 +180,15 @@ class CrawlJob:
 
     def _stop_spiders(self, database: Database) -> None:
         stop_spiders(list(self._spiders.values()))
-        release(database, list(self._spiders), crashed=False)
+        with suppress(DatabaseUnavailableError):  # their leases run out instead
+            release(database, list(self._spiders), crashed=False)
 
 
 class CrawlScheduler:
-    """Crawls the given seeds at once, then what is due or the console asks for, in a thread."""
+    """Crawls the given seeds at once, then what is due or the console asks for, in a thread.
+
+    Of several servers on one database, all but one stop after their given seeds, and stand by.
+    """
 
     def __init__(self, settings: Settings, seeds: Sequence[str], *, progress: bool) -> None:
         self._settings = settings
@@ -191,41 +208,70 @@ class CrawlScheduler:
 
     def _work(self) -> None:
         nap = min(_LONGEST_NAP_SECONDS, self._settings.crawl.shortest_interval_days * 86400 / 4)
+        is_cut_off = False
         while not self._stop.is_set():
+            pause = _STANDBY_SECONDS
             try:
-                with Database(self._settings) as database:
-                    self._keep_crawling(database, nap)
+                with Database(self._settings) as database, database.lock("scheduler") as is_ours:
+                    is_cut_off = False
+                    self._crawl_given(database, is_in_charge=is_ours)
+                    if is_ours:
+                        self._keep_crawling(database, nap)
+            except DatabaseUnavailableError as error:
+                if not is_cut_off:
+                    logger.error("Crawls wait for the database. %s", error)
+                is_cut_off = True
             except (SettingsError, FindwellError) as error:
                 logger.error("The crawl could not go on: %s", error)
+                pause = nap
             except Exception:  # the next one may work, and nothing else would start it
                 logger.exception("The crawl broke down.")
-            self._stop.wait(nap)
+                pause = nap
+            self._stop.wait(pause)
+
+    def _crawl_given(self, database: Database, *, is_in_charge: bool) -> None:
+        """In full, and on this machine, which may be the only one to have such a folder."""
+        if not self._seeds:
+            return
+        steering.set_paused(database, False)
+        if is_in_charge:
+            steering.take_news(database)
+        settings, given, self._seeds = edited(self._settings), self._seeds, []
+        run_ids = open_runs(settings, given, {}, due_only=False)
+        sign = steering.has_news if is_in_charge else steering.is_paused
+        self._run(settings, run_ids, lambda: sign(database), progress=self._progress)
 
     def _keep_crawling(self, database: Database, nap: float) -> None:
-        given, self._seeds = self._seeds, []
-        if given:
-            steering.set_paused(database, False)
-            self._crawl(database, given, is_time=False)
+        if self._settings.crawl.database:  # take up what another server has left unfinished
+            steering.announce(database)
         look_at = time.monotonic() + min(nap, 1)
         while not self._stop.wait(_NEWS_SECONDS):
             is_time = time.monotonic() >= look_at
-            self._crawl(database, [], is_time=is_time)
+            self._crawl(database, is_time=is_time)
             look_at = time.monotonic() + nap if is_time else look_at
 
-    def _crawl(self, database: Database, given: Sequence[str], *, is_time: bool) -> None:
-        """Crawl these seeds in full, or else what the console has opened, or else what is due."""
+    def _crawl(self, database: Database, *, is_time: bool) -> None:
+        """Crawl what the console has opened, or else what is due."""
         has_news = steering.take_news(database)
-        if steering.is_paused(database) or not (given or has_news or is_time):
+        if steering.is_paused(database) or not (has_news or is_time):
             return
         run_ids = steering.open_run_ids(database) if has_news else []
         settings = edited(self._settings)
-        if given:
-            run_ids = open_runs(settings, given, {}, due_only=False)
-        elif not run_ids and is_time and settings.crawl.recrawl and (due := due_seeds(settings)):
+        if not run_ids and is_time and settings.crawl.recrawl and (due := due_seeds(settings)):
             run_ids = open_runs(settings, due, {}, due_only=True)
         if run_ids:
-            progress = self._progress and bool(given)
-            job = CrawlJob(settings, run_ids, progress=progress, is_steered=True)
-            for report in job.run(self._stop):
-                if report.is_finished or report.problem or self._stop.is_set():
-                    print(*report.lines(), sep="\n", file=sys.stderr, flush=True)
+            self._run(settings, run_ids, lambda: steering.has_news(database), progress=False)
+
+    def _run(
+        self,
+        settings: Settings,
+        run_ids: Sequence[int],
+        sign: Callable[[], bool],
+        *,
+        progress: bool,
+    ) -> None:
+        """`sign` raises once this server has lost its lock, which also ends the job."""
+        job = CrawlJob(settings, run_ids, progress=progress, must_yield=sign)
+        for report in job.run(self._stop):
+            if report.is_finished or report.problem or self._stop.is_set():
+                print(*report.lines(), sep="\n", file=sys.stderr, flush=True)

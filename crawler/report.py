@@ -1,13 +1,13 @@
 """Reads the crawl state for people: what a run did, and what became of a URL."""
 
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import get_args
 
 from conf.decoding import advice, shown
 from conf.settings import Settings, SettingsError
+from conf.sql import clock
 from crawler import urls
 from crawler.files.locations import file_url, is_file_url
 from crawler.outcomes import SITEMAP
@@ -76,7 +76,7 @@ def summarise(database: Database, run_id: int) -> Report:
     told = [reason for reason in counts if describe(reason).group != "indexed"]
     return Report(
         seed=run["url"],
-        seconds=(run["finished_at"] or time.time()) - run["started_at"],
+        seconds=(run["finished_at"] or clock.now()) - run["started_at"],
         is_finished=run["finished_at"] is not None,
         problem=run["problem"],
         removed=run["removed"],

@@ -9,8 +9,11 @@ import logging
 import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from conf.settings import Settings
+from conf.sql import clock
+from conf.sql.driver import DatabaseUnavailableError
 from crawler import finishing, urls
 from crawler.indexing import Indexer
 from crawler.ledger import Ledger, Parcel
@@ -56,6 +59,7 @@ class Shift:
         self._parcels: list[Parcel] = []
         self._acknowledged: list[Record] = []
         self._sending: asyncio.Task[None] | None = None
+        self._outage: DatabaseUnavailableError | None = None
         self._wake = asyncio.Event()
         self._filed_at = self._sent_at = self._renewed_at = time.monotonic()
 
@@ -77,7 +81,10 @@ class Shift:
         """Give back all that is unfinished."""
         for task in self._visits:
             task.cancel()
-        release(self._database, [self._queue.owner], crashed=False)
+        if self._sending and self._sending.done() and not self._sending.cancelled():
+            self._sending.exception()  # or asyncio would log it, beside what has ended the work
+        with suppress(DatabaseUnavailableError):  # its leases run out instead
+            release(self._database, [self._queue.owner], crashed=False)
 
     def abandon(self, problem: str) -> None:
         """Say why this spider cannot go on. The runs stay open, to be resumed."""
@@ -93,6 +100,8 @@ class Shift:
         return stored_answer(self._database, url)
 
     def _refresh(self) -> bool:
+        if self._outage:
+            raise self._outage
         self._runs = {run.id: run for run in unfinished_runs(self._database, self._run_ids)}
         self.seeds.refresh()
         if time.monotonic() - self._renewed_at > self._settings.crawl.lease_seconds / 4:
@@ -132,6 +141,8 @@ class Shift:
                     self._outcomes.append(outcome)
                 else:
                     self._queue.give_back(lease)
+        except DatabaseUnavailableError as error:  # no fault of the page
+            self._outage = error
         except Exception as error:  # one odd page must not end the crawl
             logger.exception("Could not process %s", lease.url)
             self._outcomes.append(Outcome(lease, "error", ascii(error)))
@@ -164,7 +175,7 @@ class Shift:
         elif is_idle and not self._parcels:
             runs, until = (
                 list(self._runs.values()),
-                time.time() + self._settings.crawl.lease_seconds,
+                clock.now() + self._settings.crawl.lease_seconds,
             )
             if finishing.take_finishing(self._database, self.seeds, runs, self._queue.owner, until):
                 ending = asyncio.to_thread(finishing.finish, self._settings, self._indexer, runs)
@@ -191,6 +202,6 @@ class _Lane:
 
     async def wait_for_turn(self, lease: Lease) -> None:
         async with self._in_line:
-            if (wait := max(lease.start_at, self._last_at + lease.pause) - time.time()) > 0:
+            if (wait := max(lease.start_at, self._last_at + lease.pause) - clock.now()) > 0:
                 await asyncio.sleep(wait)
-            self._last_at = time.time()
+            self._last_at = clock.now()

@@ -1,14 +1,20 @@
-"""Real Findwell server processes for tests."""
+"""Real Findwell server processes for tests.
+
+If FINDWELL_TEST_POSTGRES is the URL of a PostgreSQL server, each server and crawler gets a new
+database there in place of its SQLite files.
+"""
 
 import os
 import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import urllib3
 
 from conf.data_folder import DataFolder
+from conf.settings import load_settings
 from findwell import Client
 
 COMMAND = [sys.executable, "-m", "cli"]
@@ -18,10 +24,24 @@ def clean_environment():
     return {name: value for name, value in os.environ.items() if not name.startswith("FINDWELL_")}
 
 
+def database_variable(url=None):
+    if not url and (server := os.environ.get("FINDWELL_TEST_POSTGRES")):
+        from bench.postgres_server import create_database
+
+        url = create_database(server)
+    return {"FINDWELL_CRAWL_DATABASE": url} if url else {}
+
+
+def settings_in(env):
+    """The settings that a process with this environment loads."""
+    with mock.patch.dict(os.environ, env):
+        return load_settings()
+
+
 class Server:
     """`findwell serve` on a free port, with its data, settings and log under `folder`."""
 
-    def __init__(self, folder, settings=""):
+    def __init__(self, folder, settings="", database=None):
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.config = folder / "findwell.toml"
@@ -33,6 +53,7 @@ class Server:
             # A test's server is gone before Java's optimising compiler has paid for itself.
             "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
         }
+        self.env |= database_variable(database)
         self.process = None
 
     def start(self, *arguments):
@@ -49,7 +70,7 @@ class Server:
             assert self.process.poll() is None, self.log.read_text()
             time.sleep(0.02)
         self.url = address.url
-        self.key = folder.admin_key()
+        self.key = self.env.get("FINDWELL_ADMIN_KEY") or folder.admin_key()
         self.client = Client(self.url, self.key)
         return self
 

@@ -7,10 +7,9 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from conf.settings import load_settings
 from crawler.state.database import Database
 from findwell import FindwellError
-from servers import COMMAND, clean_environment
+from servers import COMMAND, clean_environment, database_variable, settings_in
 
 
 class Answer(NamedTuple):
@@ -119,7 +118,7 @@ class Website:
 class Crawler:
     """`findwell crawl` with a crawl state of its own under `folder`, writing to `server`."""
 
-    def __init__(self, folder, server):
+    def __init__(self, folder, server, database=None):
         self.client = server.client
         self.data = folder / "data"
         self.config = folder / "findwell.toml"
@@ -129,6 +128,7 @@ class Crawler:
             "FINDWELL_URL": server.url,
             "FINDWELL_ADMIN_KEY": server.key,
         }
+        self.env |= database_variable(database)
         self.launcher = []
         self.configure()
 
@@ -170,7 +170,7 @@ class Crawler:
         return sorted(hit.id.removeprefix(site.origin) for hit in self.client.search(phrase).hits)
 
     def state(self):
-        return Database(load_settings(self.config, self.data))
+        return Database(settings_in(self.env))
 
     def verdicts(self, site):
         """The reason that the state keeps for each path."""

@@ -11,9 +11,12 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from conf.backups import MANIFEST, Manifest, file_hash
 from conf.data_folder import FORMAT, DataFolder
+from conf.settings import Settings
+from crawler.state.copying import copy_state
 from engine.service import Engine
 
 _CHUNK_BYTES = 2**20
@@ -23,11 +26,15 @@ _LOCK_SECONDS = 120
 class Backup:
     """A response body. The indexes are left out, since a start makes them from the records."""
 
-    def __init__(self, data: DataFolder, engine: Engine) -> None:
+    def __init__(self, settings: Settings, engine: Engine) -> None:
+        data = DataFolder(settings.data)
         data.scratch.mkdir(exist_ok=True)
         self._folder = Path(tempfile.mkdtemp(dir=data.scratch))
         try:
-            _copy_databases(data.path, self._folder, engine)
+            if settings.crawl.database:
+                _copy_shared_state(settings, self._folder, engine)
+            else:
+                _copy_databases(data.path, self._folder, engine)
             for file in filter(Path.exists, (data.format_file, data.admin_key_file)):
                 shutil.copy(file, self._folder)
         except BaseException:
@@ -48,6 +55,13 @@ class Backup:
 
     def close(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _copy_shared_state(settings: Settings, target: Path, engine: Engine) -> None:
+    """From PostgreSQL into the usual two files, so that any backup can be restored anywhere."""
+    files = replace(settings, data=target, crawl=replace(settings.crawl, database=""))
+    copy_state(settings, files, at_snapshot=lambda: engine.checkpoint(target / "records"))
+    shutil.rmtree(target / "run")
 
 
 def _copy_databases(data: Path, target: Path, engine: Engine) -> None:

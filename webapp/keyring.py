@@ -1,20 +1,20 @@
-"""The keys and tenants. All are held in memory, so that a request reads no file."""
+"""The keys and tenants. All are held in memory, so that a request reads no database."""
 
 import hashlib
 import hmac
 import re
 import secrets
-import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 
 from conf.decoding import advice, shown
-from conf.server_state import read_fact, server_state
+from conf.server_state import mark_changed, read_fact, server_state
+from conf.settings import Settings
+from conf.sql.session import Session
 from conf.tenants import DEFAULT_TENANT, TENANT_NAME
 from engine.search.searching import Scope
 from findwell import FindwellError, IssuedKey, KeyInfo, NewKey
@@ -26,22 +26,22 @@ _LEVELS = {"search": Access.SEARCH, "write": Access.WRITE, "admin": Access.ADMIN
 class Keyring:
     """The tables are replaced, never changed, so reading needs no lock."""
 
-    def __init__(self, data: Path, admin_key: str) -> None:
-        self._data = data
+    def __init__(self, settings: Settings, admin_key: str) -> None:
+        self._settings = settings
         self._admin_hash = _hashed(admin_key)
-        self._changing = threading.Lock()
-        with server_state(data) as connection:
-            # Depends on the operator's key, so that changing that signs everyone out.
-            secret = read_fact(connection, "cookie_secret")
-            self.cookie_secret = hmac.digest(secret, self._admin_hash, "sha256")
-        self._load()
+        self._changing = threading.RLock()
+        self.reload()
 
-    def _load(self) -> None:
-        with server_state(self._data) as connection:
-            rows = connection.execute("SELECT hash, info FROM keys ORDER BY rowid").fetchall()
-            self.tenants = frozenset(
-                name for (name,) in connection.execute("SELECT * FROM tenants")
-            )
+    def reload(self) -> None:
+        with self._changing, server_state(self._settings) as state:
+            self._load(state)
+
+    def _load(self, state: Session) -> None:
+        # Depends on the operator's key, so that changing that signs everyone out.
+        secret = read_fact(state, "cookie_secret")
+        self.cookie_secret = hmac.digest(secret, self._admin_hash, "sha256")
+        rows = state.rows("SELECT hash, info FROM keys ORDER BY rowid")
+        self.tenants = frozenset(name for (name,) in state.rows("SELECT name FROM tenants"))
         issued = [(hash, msgspec.json.decode(info, type=KeyInfo)) for hash, info in rows]
         # Revoked keys count too: revoking one must never open the tables to more people.
         self.has_issued_search_key = any(info.role == "search" for _, info in issued)
@@ -51,11 +51,14 @@ class Keyring:
         self._by_id = {each.key_id: each for each in self._by_hash.values()}
 
     @contextmanager
-    def _change(self) -> Iterator[sqlite3.Connection]:
+    def _change(self) -> Iterator[Session]:
         with self._changing:
-            with server_state(self._data) as connection:
-                yield connection
-            self._load()
+            with server_state(self._settings) as state:
+                if self._settings.crawl.database:  # another server may have been first
+                    self._load(state)
+                yield state
+                mark_changed(state)
+            self.reload()
 
     def holder(self, key: str) -> Caller | None:
         return self._by_hash.get(_hashed(key))
@@ -72,18 +75,18 @@ class Keyring:
         now = datetime.now(UTC).replace(microsecond=0)
         fields = msgspec.structs.asdict(wanted)
         fields.update(id=id, tenant=tenant, created=now)
-        with self._change() as connection:
+        with self._change() as state:
             self.check_tenant(tenant)
             row = (id, _hashed(key), msgspec.json.encode(KeyInfo(**fields)))
-            connection.execute("INSERT INTO keys VALUES (?, ?, ?)", row)
+            state.run("INSERT INTO keys (id, hash, info) VALUES (?, ?, ?)", *row)
         return IssuedKey(**fields, key=key)
 
     def revoke(self, tenant: str, id: str) -> None:
-        with self._change() as connection:
+        with self._change() as state:
             if id not in (info.id for info in self.keys(tenant)):
                 message = f"The tenant {tenant} has no key with the id {shown(id)}."
                 raise FindwellError("unknown_key_id", message, status=404)
-            connection.execute("UPDATE keys SET hash = NULL WHERE id = ?", [id])
+            state.run("UPDATE keys SET hash = NULL WHERE id = ?", id)
 
     def check_tenant(self, name: str) -> None:
         if name not in self.tenants:
@@ -94,15 +97,15 @@ class Keyring:
         if not re.match(TENANT_NAME, name):
             rule = "Use up to 64 of A-Z, a-z, 0-9, _, . and -, and begin with a letter or digit."
             raise FindwellError("bad_name", f"A tenant cannot be named {shown(name)}. {rule}")
-        with self._change() as connection:
-            connection.execute("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", [name])
+        with self._change() as state:
+            state.run("INSERT INTO tenants VALUES (?) ON CONFLICT DO NOTHING", name)
 
     def remove_tenant(self, name: str) -> None:
         assert name != DEFAULT_TENANT
-        with self._change() as connection:
+        with self._change() as state:
             ids = [[info.id] for info in self.keys(name)]
-            connection.executemany("UPDATE keys SET hash = NULL WHERE id = ?", ids)
-            connection.execute("DELETE FROM tenants WHERE name = ?", [name])
+            state.run_many("UPDATE keys SET hash = NULL WHERE id = ?", ids)
+            state.run("DELETE FROM tenants WHERE name = ?", name)
 
 
 def _hashed(key: str) -> bytes:

@@ -49,7 +49,7 @@ def check_caller() -> None:
 def lookup_state() -> Iterator[Database]:
     """What has been acknowledged survives a power cut."""
     with Database(services().settings) as database:
-        database.run("PRAGMA synchronous = FULL")
+        database.make_durable()
         yield database
 
 

@@ -1,11 +1,14 @@
 """What the routes work with, kept on the Flask application."""
 
 import logging
+import threading
+import time
 
 from flask import current_app
 
 from conf.edits import read_edits
-from conf.settings import Settings
+from conf.server_state import revision
+from conf.settings import Settings, SettingsError
 from crawler.files.opening import Opener
 from engine.service import Engine
 from findwell import FindwellError
@@ -14,6 +17,7 @@ from webapp.keyring import Keyring
 from webapp.throttle import Throttle
 from webapp.usage import Usage
 
+_FOLLOW_SECONDS = 0.5
 log = logging.getLogger("findwell")
 
 
@@ -22,24 +26,44 @@ class Services:
         self.settings = settings
         """Without the console's edits."""
         self.engine = engine
-        self.keyring = Keyring(settings.data, admin_key)
+        self.keyring = Keyring(settings, admin_key)
         self.usage = Usage(settings)
         self.files = Opener(settings)
         self.embed_throttle = Throttle(settings.web.embed_searches_per_minute)
         self.body_budget = Budget(2 * settings.limits.request_mb * 2**20)
         self.board_throttle = Throttle(settings.lookup.posts_per_minute)
+        self._applying = threading.Lock()
         self.apply_edits()
+        if settings.crawl.database:
+            threading.Thread(target=self._follow_others, name="shared state", daemon=True).start()
 
     def apply_edits(self) -> None:
         """Takes up those edits that bear on searches. Crawls read theirs when they start."""
-        edits = read_edits(self.settings)
-        self.usage.counts_phrases = edits.web.get(
-            "count_searches", self.settings.web.count_searches
-        )
-        try:
-            self.engine.set_shares(edits.ranking)
-        except FindwellError as error:  # a ranker has since left the settings
-            log.warning("The shares saved in the console are not used. %s", error)
+        with self._applying:
+            edits = read_edits(self.settings)
+            self.usage.counts_phrases = edits.web.get(
+                "count_searches", self.settings.web.count_searches
+            )
+            try:
+                self.engine.set_shares(edits.ranking)
+            except FindwellError as error:  # a ranker has since left the settings
+                log.warning("The shares saved in the console are not used. %s", error)
+
+    def _follow_others(self) -> None:
+        """Takes up what other servers change, so that no request has to ask the database."""
+        seen, is_failing = None, False
+        while True:
+            try:
+                if (latest := revision(self.settings)) != seen:
+                    self.keyring.reload()
+                    self.apply_edits()
+                seen, is_failing = latest, False
+            except Exception as error:  # were this to end, a revoked key would go on working
+                if not is_failing:
+                    message = "Keys and settings stay as they were last read. %s"
+                    log.warning(message, error, exc_info=not isinstance(error, SettingsError))
+                is_failing = True
+            time.sleep(_FOLLOW_SECONDS)
 
     def close(self) -> None:
         self.usage.save_quietly()

@@ -6,11 +6,12 @@ import time
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from datetime import UTC, datetime
-
-import msgspec
+from itertools import chain
 
 from conf.server_state import server_state
 from conf.settings import Settings, SettingsError
+from conf.sql import clock
+from conf.sql.session import NO_LIMIT, marks
 from findwell import SearchCount, SearchCounts, SearchRequest, SearchResponse
 
 BUCKETS_MS = (1, 2.5, 5, 10, 25, 50, 100, 250, 1000, 10_000)
@@ -18,17 +19,15 @@ _SAVE_SECONDS = 10
 _MOST_UNSAVED = 100_000
 _PHRASES_PER_TENANT = 10_000
 _PHRASE_CHARACTERS = 200
-# One statement for all rows, since Python would have to win the GIL back after each.
+# One statement for many rows, since Python would have to win the GIL back after each.
+_ROWS_AT_ONCE = 1000
 _ADD = """
-    INSERT INTO searches
-    SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'),
-        json_extract(value, '$[3]'), ? FROM json_each(?) WHERE true
-    ON CONFLICT DO UPDATE
-    SET count = count + excluded.count, total = excluded.total, last_at = excluded.last_at
+    INSERT INTO searches VALUES {} ON CONFLICT (tenant, phrase) DO UPDATE
+    SET count = searches.count + excluded.count, total = excluded.total, last_at = excluded.last_at
 """
 _TRIM = """
     DELETE FROM searches WHERE tenant = ?1 AND phrase IN (SELECT phrase FROM searches
-    WHERE tenant = ?1 ORDER BY count DESC, last_at DESC LIMIT -1 OFFSET ?2)
+    WHERE tenant = ?1 ORDER BY count DESC, last_at DESC LIMIT ?2 OFFSET ?3)
 """
 log = logging.getLogger("findwell")
 
@@ -58,44 +57,42 @@ class Usage:
         self.save()
         query = (
             "SELECT phrase, count, total, last_at FROM searches WHERE tenant = ? "
-            "AND (total = 0) = ? ORDER BY count DESC, last_at DESC LIMIT ?"
+            "AND total {} 0 ORDER BY count DESC, last_at DESC, phrase LIMIT ?"
         )
-        with server_state(self._settings.data) as connection:
+        with server_state(self._settings) as state:
             frequent, found_nothing = (
-                [_search_count(*row) for row in connection.execute(query, (tenant, empty, limit))]
-                for empty in (False, True)
+                [_search_count(*row) for row in state.rows(query.format(sign), tenant, limit)]
+                for sign in (">", "=")
             )
         return SearchCounts(frequent=frequent, found_nothing=found_nothing)
 
     def forget(self, tenant: str) -> None:
         self.save()
-        with server_state(self._settings.data) as connection:
-            connection.execute("DELETE FROM searches WHERE tenant = ?", [tenant])
+        with server_state(self._settings) as state:
+            state.run("DELETE FROM searches WHERE tenant = ?", tenant)
 
     def save(self) -> None:
-        with self._saving:
+        """While the database is out of reach, the searches stay in memory."""
+        with self._saving, server_state(self._settings) as state:
             searches = [self._unsaved.popleft() for _ in range(len(self._unsaved))]
-            counts = Counter((tenant, phrase) for tenant, phrase, _ in searches)
-            totals = {(tenant, phrase): total for tenant, phrase, total in searches}
-            rows = [
-                (tenant, " ".join(phrase.lower().split()), count, totals[tenant, phrase])
-                for (tenant, phrase), count in counts.items()
-                if phrase.strip()
-            ]
-            now = time.time()
-            with server_state(self._settings.data) as connection:
-                connection.execute(_ADD, (now, msgspec.json.encode(rows).decode()))
-                oldest = now - self._settings.web.search_count_days * 86400
-                connection.execute("DELETE FROM searches WHERE last_at < ?", [oldest])
-                for tenant in {row[0] for row in rows}:
-                    connection.execute(_TRIM, (tenant, _PHRASES_PER_TENANT))
+            keys = [(tenant, " ".join(phrase.lower().split())) for tenant, phrase, _ in searches]
+            totals = {key: total for key, (*_, total) in zip(keys, searches, strict=True)}
+            now = clock.now()
+            rows = [(*key, n, totals[key], now) for key, n in Counter(keys).items() if key[1]]
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                some = rows[start : start + _ROWS_AT_ONCE]
+                state.run(_ADD.format(", ".join(map(marks, some))), *chain.from_iterable(some))
+            oldest = now - self._settings.web.search_count_days * 86400
+            state.run("DELETE FROM searches WHERE last_at < ?", oldest)
+            for tenant in {row[0] for row in rows}:
+                state.run(_TRIM, tenant, NO_LIMIT, _PHRASES_PER_TENANT)
 
     def save_quietly(self) -> None:
         try:
             if self._unsaved:
                 self.save()
         except SettingsError as error:
-            log.warning("Some search counts are lost. %s", error)
+            log.warning("The search counts could not be saved. %s", error)
 
     def _keep_saving(self) -> None:
         while True:

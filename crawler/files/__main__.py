@@ -10,6 +10,7 @@ import threading
 
 from conf.edits import edited
 from conf.settings import load_settings
+from conf.sql.driver import DatabaseUnavailableError
 from crawler.files.runs import crawl_folders
 
 
@@ -22,5 +23,9 @@ def _end_with_supervisor() -> None:
 
 threading.Thread(target=_end_with_supervisor, daemon=True).start()
 gc.freeze()  # a listing makes so many objects that the collector would keep scanning the modules
-for _ in crawl_folders(edited(load_settings()), [int(id) for id in sys.argv[1:]]):
-    pass
+try:
+    for _ in crawl_folders(edited(load_settings()), [int(id) for id in sys.argv[1:]]):
+        pass
+except DatabaseUnavailableError as error:
+    print(f"Error: {error}", file=sys.stderr)
+    sys.exit(error.EXIT_STATUS)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 
 from conf.settings import Settings
+from conf.sql.driver import DatabaseUnavailableError
 from crawler import records, urls
 from crawler.documents import DocumentReader, Reading, TikaUnavailableError
 from crawler.files.locations import path_in
@@ -62,7 +63,7 @@ class FileReader:
             return Result(row, "unreadable", error.strerror or str(error))
         except TikaUnavailableError as error:
             return Result(row, "no_tika", str(error))
-        except (StoreLostError, LoginRefusedError):
+        except (StoreLostError, LoginRefusedError, DatabaseUnavailableError):
             raise
         except Exception as error:  # one odd file must not end the crawl
             logger.exception("Could not process %s", row["url"])

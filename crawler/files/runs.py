@@ -4,8 +4,9 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
-from conf.data_folder import DataFolder
 from conf.settings import Settings, SettingsError
+from conf.sql import clock
+from conf.sql.driver import DatabaseUnavailableError
 from crawler import urls
 from crawler.documents import DocumentReader
 from crawler.files.intake import Intake
@@ -32,6 +33,8 @@ def crawl_folders(
         try:
             with closing(DocumentReader(settings)) as documents:
                 yield from _Crawl(settings, database, documents).work(run_ids)
+        except DatabaseUnavailableError:
+            raise
         except (FindwellError, SettingsError) as error:
             for run in unfinished_runs(database, run_ids):  # they stay open, to be resumed
                 database.update("runs", run.id, problem=str(error))
@@ -48,12 +51,13 @@ class _Crawl:
         """A seed inside another goes first, so that it takes over its files without a gap."""
         runs = unfinished_runs(self._database, run_ids)
         for run in sorted(runs, key=lambda run: -len(self._seeds[run.seed_id].url)):
-            while not (lock := DataFolder(self._settings.data).lock(f"folder-{run.seed_id}")):
+            while unfinished_runs(self._database, [run.id]):
+                with self._database.lock(f"folder-{run.seed_id}") as is_ours:
+                    if is_ours and unfinished_runs(self._database, [run.id]):
+                        yield from self._run(run, self._seeds[run.seed_id])
+                        break
                 time.sleep(_LOCK_POLL_SECONDS)
                 yield []
-            with lock:
-                if unfinished_runs(self._database, [run.id]):
-                    yield from self._run(run, self._seeds[run.seed_id])
 
     def _run(self, run: Run, seed: Seed) -> Iterator[list[Record]]:
         crawl = self._settings.crawl
@@ -67,7 +71,7 @@ class _Crawl:
             except (StoreLostError, LoginRefusedError) as error:
                 problem = f"Could not crawl {seed.url}: {error}"
             interval = crawl.shortest_interval_days * pages.DAY
-            due_at = pages.retry_time(0, crawl) if problem else time.time() + interval
+            due_at = pages.retry_time(0, crawl) if problem else clock.now() + interval
         with self._database.transaction():
             # The folder is due as a whole, so only the seed's own row has a time.
             clear = "UPDATE urls SET due_at = NULL WHERE seed_id = ? AND due_at IS NOT NULL"
@@ -75,7 +79,7 @@ class _Crawl:
             start = pages.ensure_url(self._database, seed.url, seed.id)
             self._database.update("urls", start, seed_id=seed.id, kind=FILE, depth=0, due_at=due_at)
             self._database.run("DELETE FROM queue WHERE run_id = ?", run.id)
-            self._database.update("runs", run.id, finished_at=time.time(), problem=problem)
+            self._database.update("runs", run.id, finished_at=clock.now(), problem=problem)
 
     def _check(self, run: Run, seed: Seed) -> Iterator[list[Record]]:
         folder = local_folder(seed.url)

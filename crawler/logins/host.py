@@ -35,7 +35,7 @@ class Host:
             self._tls = _tls(settings, access)
         except (MissingSecretError, SettingsError) as error:
             raise SettingsError(f'In [crawl.hosts."{name}"]: {error}') from None
-        self._guard = Guard(settings.data / "run", name, crawl)
+        self._guard = Guard(settings, name, crawl)
         self._idle: defaultdict[str, list[Connection]] = defaultdict(list)
         self._lock = threading.Lock()
         self._has_used_tls = False

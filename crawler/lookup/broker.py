@@ -5,9 +5,9 @@ message is queued again.
 """
 
 import json
-import time
 from typing import NamedTuple
 
+from conf.sql import clock
 from crawler.state.database import Database
 from findwell import FindwellError
 
@@ -46,24 +46,24 @@ def withdraw(database: Database, lookup_id: int) -> None:
 
 def take(database: Database, taker: str, seconds: float, *, is_crawler: bool) -> Message | None:
     """Inside a transaction. A crawler passes over the messages that mean nothing to it."""
-    for (id,) in database.rows(f"SELECT id {_ABANDONED} ORDER BY id", time.time()):
+    for (id,) in database.rows(f"SELECT id {_ABANDONED} ORDER BY id", clock.now()):
         offer(database, id)
-    which = "WHERE is_for_crawlers" if is_crawler else ""
+    which = "WHERE is_for_crawlers = 1" if is_crawler else ""
     row = database.row(
         f"DELETE FROM messages WHERE id = (SELECT MIN(id) FROM messages {which}) "
         "RETURNING id, content_type, body, lookup_id"
     )
     if row and row["lookup_id"]:
-        until = time.time() + seconds
+        until = clock.now() + seconds
         database.update("lookups", row["lookup_id"], owner=taker, leased_until=until)
     return Message(*row) if row else None
 
 
 def has_work_for_crawlers(database: Database) -> bool:
     waiting = (
-        f"SELECT 1 FROM messages WHERE is_for_crawlers UNION ALL SELECT 1 {_ABANDONED} LIMIT 1"
+        f"SELECT 1 FROM messages WHERE is_for_crawlers = 1 UNION ALL SELECT 1 {_ABANDONED} LIMIT 1"
     )
-    return bool(database.row(waiting, time.time()))
+    return bool(database.row(waiting, clock.now()))
 
 
 def renew(database: Database, taker: str, seconds: float) -> None:
@@ -71,7 +71,7 @@ def renew(database: Database, taker: str, seconds: float) -> None:
     held = "FROM lookups WHERE state = 'running' AND owner = ?"
     database.run(f"DELETE FROM messages WHERE lookup_id IN (SELECT id {held})", taker)
     query = f"UPDATE lookups SET leased_until = ? WHERE id IN (SELECT id {held})"
-    database.run(query, time.time() + seconds, taker)
+    database.run(query, clock.now() + seconds, taker)
 
 
 def release(database: Database, taker: str) -> None:

@@ -5,11 +5,11 @@ got without a login, and a lookup puts these together from their links and their
 """
 
 import json
-import time
 import zlib
 from dataclasses import dataclass
 
 from conf.settings import Settings
+from conf.sql import clock
 from crawler.extraction import Link
 from crawler.lookup.addresses import is_allowed
 from crawler.state.database import Database, Row
@@ -64,7 +64,7 @@ class PageCache:
         if not (page := self._crawled(url)):
             return None
         query = "SELECT url, links.anchors FROM links JOIN urls ON id = target WHERE source = ?"
-        inside = self._database.rows(query, page["id"])
+        inside = self._database.rows(f"{query} ORDER BY target", page["id"])
         pairs = [(target, text) for target, texts in inside for text in texts.split("\n")]
         return [Link(target, text, False) for target, text in (*pairs, *json.loads(page["exits"]))]
 
@@ -84,18 +84,20 @@ class PageCache:
 
     def keep(self, url: str, answer: Answer) -> None:
         body = zlib.compress(answer.body, 1)
-        self._database.run(
-            "INSERT OR REPLACE INTO cached_answers VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(url, time.time(), len(body) + len(url), answer.address, answer.status),
-            *(json.dumps(answer.headers), body),
-        )
+        with self._database.transaction():
+            self._database.run("DELETE FROM cached_answers WHERE url = ?", url)
+            self._database.run(
+                "INSERT INTO cached_answers VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(url, clock.now(), len(body) + len(url), answer.address, answer.status),
+                *(json.dumps(answer.headers), body),
+            )
 
     def trim(self) -> None:
         self._database.run(
             "DELETE FROM cached_answers WHERE fetched_at < ? AND fetched_at <= "
             "(SELECT MAX(fetched_at) FROM (SELECT fetched_at, SUM(size) OVER "
-            "(ORDER BY fetched_at DESC) AS total FROM cached_answers) WHERE total > ?)",
-            *(time.time() - _SHORTEST_SECONDS, self._settings.lookup.cache_mb * 2**20),
+            "(ORDER BY fetched_at DESC) AS total FROM cached_answers) AS sums WHERE total > ?)",
+            *(clock.now() - _SHORTEST_SECONDS, self._settings.lookup.cache_mb * 2**20),
         )
 
     @property
@@ -104,7 +106,7 @@ class PageCache:
 
     def _has_answer(self, url: str, seconds: float) -> bool:
         query = "SELECT address FROM cached_answers WHERE url = ? AND fetched_at > ?"
-        return self._is_usable(self._database.row(query, url, time.time() - seconds))
+        return self._is_usable(self._database.row(query, url, clock.now() - seconds))
 
     def _crawled(self, url: str) -> Row | None:
         """A record with another id is a tenant's, or has a public URL."""
@@ -112,7 +114,7 @@ class PageCache:
             "SELECT id, address, exits FROM urls JOIN shared_pages ON url_id = id WHERE url = ? "
             "AND record_id = url AND reason IN ('indexed', 'unchanged') AND checked_at > ? "
             "AND exits <> ''",
-            *(url, time.time() - self._seconds),
+            *(url, clock.now() - self._seconds),
         )
         return page if self._is_usable(page) else None
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from conf.settings import Settings
+from conf.sql.session import NO_LIMIT
 from crawler import urls
 from crawler.endless import endless_sign
 from crawler.lookup.lookups import Lookup
@@ -15,6 +16,9 @@ _THRESHOLD_STEP = 0.005
 _LINKS_PER_PAGE = 500
 _WAITING_LINKS = 5000
 _PAGES_BETWEEN_TRIMS = 10
+_WAITING = (
+    "FROM lookup_links INDEXED BY lookup_links_waiting WHERE lookup_id = ?1 AND verdict IS NULL"
+)
 _PICTURES = ("png", "jpg", "jpeg", "gif", "webp", "svg")
 
 
@@ -52,17 +56,19 @@ class Frontier:
                 rows.append((lookup.id, urls.host_of(url), *lead._replace(url=url, attempts=0)))
         self._database.run_many(
             "INSERT INTO lookup_links (lookup_id, host, url, odds, anchor, depth, hops, attempts) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET odds = excluded.odds, "
-            "anchor = excluded.anchor WHERE verdict IS NULL AND excluded.odds > odds",
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (lookup_id, url) "
+            "DO UPDATE SET odds = excluded.odds, anchor = excluded.anchor "
+            "WHERE lookup_links.verdict IS NULL AND excluded.odds > lookup_links.odds",
             rows,
         )
 
     def best_of_each_host(self, lookup: Lookup) -> list[Lead]:
         """Best first."""
         rows = self._database.rows(
-            "SELECT url, MAX(odds) AS best, anchor, depth, hops, attempts FROM lookup_links "
-            "INDEXED BY lookup_links_waiting WHERE lookup_id = ? AND verdict IS NULL "
-            "GROUP BY host ORDER BY best DESC",
+            "SELECT url, odds, anchor, depth, hops, attempts FROM lookup_links WHERE rowid IN "
+            f"(SELECT (SELECT MIN(rowid) {_WAITING} AND host = best.host AND odds = best.odds) "
+            f"FROM (SELECT host, MAX(odds) AS odds {_WAITING} GROUP BY host) AS best) "
+            "ORDER BY odds DESC, host",
             lookup.id,
         )
         return [Lead(*row) for row in rows]
@@ -70,16 +76,16 @@ class Frontier:
     def count_page(self, lookup: Lookup, lead: Lead) -> None:
         """Spend a page of the budget, and lower the threshold."""
         turn = self._database.value(
-            "UPDATE lookups SET pages = pages + 1, threshold = MAX(0, ROUND(threshold - ?, 6)) "
-            "WHERE id = ? RETURNING pages",
+            "UPDATE lookups SET pages = pages + 1, threshold = CASE WHEN threshold > ?1 "
+            "THEN ROUND((threshold - ?1) * 1e6) / 1e6 ELSE 0 END WHERE id = ?2 RETURNING pages",
             *(_THRESHOLD_STEP, lookup.id),
         )
         self._set(lookup, lead, "turn", turn)
         if turn % _PAGES_BETWEEN_TRIMS == 0:
             self._database.run(
                 "DELETE FROM lookup_links WHERE rowid IN (SELECT rowid FROM lookup_links WHERE "
-                "lookup_id = ? AND verdict IS NULL ORDER BY odds DESC, rowid LIMIT -1 OFFSET ?)",
-                *(lookup.id, _WAITING_LINKS),
+                "lookup_id = ? AND verdict IS NULL ORDER BY odds DESC, rowid LIMIT ? OFFSET ?)",
+                *(lookup.id, NO_LIMIT, _WAITING_LINKS),
             )
 
     def settle(self, lookup: Lookup, lead: Lead, verdict: str) -> None:
@@ -90,8 +96,8 @@ class Frontier:
 
     def give_up_site(self, lookup: Lookup, origin: str, verdict: str) -> None:
         self._database.run(
-            "UPDATE lookup_links SET verdict = ? WHERE lookup_id = ? AND host = ? "
-            "AND verdict IS NULL AND INSTR(url, ?) = 1",
+            "UPDATE lookup_links SET verdict = ?1 WHERE lookup_id = ?2 AND host = ?3 "
+            "AND verdict IS NULL AND SUBSTR(url, 1, LENGTH(?4)) = ?4",
             *(verdict, lookup.id, urls.host_of(origin), f"{origin}/"),
         )
 

@@ -116,22 +116,27 @@ def forget(database: Database, id: int) -> None:
 
 def add_find(database: Database, id: int, find: Find) -> None:
     row = (id, *msgspec.structs.astuple(find))
-    database.run("INSERT OR REPLACE INTO finds VALUES (?, ?, ?, ?, ?)", *row)
+    database.run(
+        "INSERT INTO finds VALUES (?, ?, ?, ?, ?) ON CONFLICT (lookup_id, href) DO UPDATE "
+        "SET text = excluded.text, odds = excluded.odds, description = excluded.description",
+        *row,
+    )
 
 
 def finds_of(database: Database, ids: Sequence[int], limit: int = MAX_FINDS) -> list[Find]:
     """Best first, and each page once."""
     rows = database.rows(
-        "SELECT href, text, MAX(odds) AS best, description FROM finds "
-        f"WHERE lookup_id IN {marks(ids)} AND odds > 0 GROUP BY href "
-        "ORDER BY best DESC, href LIMIT ?",
+        "SELECT href, text, odds, description FROM (SELECT *, ROW_NUMBER() OVER "
+        "(PARTITION BY href ORDER BY odds DESC, lookup_id) AS place FROM finds "
+        f"WHERE lookup_id IN {marks(ids)} AND odds > 0) AS ranked WHERE place = 1 "
+        "ORDER BY odds DESC, href LIMIT ?",
         *(*ids, limit),
     )
     return [Find(*row) for row in rows]
 
 
 def public_finds(database: Database, query: str) -> list[Find]:
-    public = select(database, "query = ? AND NOT is_private", spelling(query))
+    public = select(database, "query = ? AND is_private = 0", spelling(query))
     return finds_of(database, [lookup.id for lookup in public[-100:]])
 
 

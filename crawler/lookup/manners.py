@@ -1,10 +1,10 @@
 """A lookup's pace at each host, and what robots.txt allows it."""
 
 import random
-import time
 from functools import lru_cache
 
 from conf.settings import Settings
+from conf.sql import clock
 from crawler import headers, urls
 from crawler.extraction.links import web_url
 from crawler.lookup.cache import Answer, PageCache
@@ -47,11 +47,12 @@ class Manners:
     def seconds_to_turn(self, url: str) -> float:
         """Turns that site crawls have taken, and a pause that the site asked for, count too."""
         next_at = self._database.value(
-            "SELECT MAX(at) FROM (SELECT next_at AS at FROM lookup_hosts WHERE host = ? "
-            "UNION ALL SELECT MAX(next_at, paused_until) FROM sites WHERE origin = ?)",
+            "SELECT MAX(at) FROM (SELECT next_at AS at FROM lookup_hosts WHERE host = ?1 "
+            "UNION ALL SELECT next_at FROM sites WHERE origin = ?2 "
+            "UNION ALL SELECT paused_until FROM sites WHERE origin = ?2) AS turns",
             *(urls.host_of(url), urls.origin_of(url)),
         )
-        return max(0.0, float(next_at or 0) - time.time())
+        return max(0.0, float(next_at or 0) - clock.now())
 
     def take_turn(self, url: str) -> bool:
         with self._database.transaction():
@@ -62,24 +63,26 @@ class Manners:
 
     def begin_pause(self, url: str, answer: Answer | None = None) -> None:
         """Called as a request goes out, and again when it is over."""
-        crawl, origin, now = self._settings.crawl, urls.origin_of(url), time.time()
+        crawl, origin, now = self._settings.crawl, urls.origin_of(url), clock.now()
         rules = self.robots(url)
         asked = min(0 if isinstance(rules, str) else rules.delay or 0, crawl.longest_wait_seconds)
         pause = max(asked, crawl.host(urls.authority_of(url)).delay or 0)
         self._database.run(
-            "INSERT INTO lookup_hosts VALUES (?, ?) "
-            "ON CONFLICT DO UPDATE SET next_at = MAX(next_at, excluded.next_at)",
+            "INSERT INTO lookup_hosts VALUES (?, ?) ON CONFLICT (host) DO UPDATE "
+            "SET next_at = excluded.next_at WHERE lookup_hosts.next_at < excluded.next_at",
             *(urls.host_of(url), now + max(pause, random.uniform(*self._settings.lookup.delays))),
         )
-        query = "UPDATE sites SET next_at = MAX(next_at, ?) WHERE origin = ?"
+        query = "UPDATE sites SET next_at = ?1 WHERE origin = ?2 AND next_at < ?1"
         self._database.run(query, now + pause, origin)
         if answer and is_overloaded(answer):
             wait = headers.retry_after(answer.header("Retry-After"), answer.header("Date"))
-            self._database.run("INSERT OR IGNORE INTO sites (origin) VALUES (?)", origin)
+            self._database.run(
+                "INSERT INTO sites (origin) VALUES (?) ON CONFLICT DO NOTHING", origin
+            )
             self._sites.pause(origin, crawl.retry_seconds if wait is None else wait)
 
     def forget_idle_hosts(self) -> None:
-        self._database.run("DELETE FROM lookup_hosts WHERE next_at < ?", time.time())
+        self._database.run("DELETE FROM lookup_hosts WHERE next_at < ?", clock.now())
 
 
 def is_overloaded(answer: Answer) -> bool:

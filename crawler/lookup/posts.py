@@ -1,17 +1,18 @@
 """The board's posts and threads. Call the changes inside a transaction."""
 
 import hashlib
-import time
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from conf.sql import clock
 from crawler.lookup import lookups
 from crawler.lookup.lookups import Lookup
 from crawler.state.database import Database, marks
 
 _POST = "SELECT id, thread_id, written_at, name, text, is_from_crawler FROM posts"
+_INSERT = "INSERT INTO posts (thread_id, written_at, name, text, is_from_crawler, secret_hash)"
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def hashed(secret: str, salt: bytes) -> bytes:
 def add(database: Database, thread: Thread, name: str, text: str, secret_hash: bytes | None) -> int:
     """A `thread` whose id is 0 is opened by this post."""
     id: int = database.value(
-        "INSERT INTO posts VALUES (NULL, ?, ?, ?, ?, 0, ?) RETURNING id",
-        *(thread.id, time.time(), name, text, secret_hash),
+        f"{_INSERT} VALUES (?, ?, ?, ?, 0, ?) RETURNING id",
+        *(thread.id, clock.now(), name, text, secret_hash),
     )
     if not thread.id:
         database.update("posts", id, thread_id=id)
@@ -58,8 +59,8 @@ def add(database: Database, thread: Thread, name: str, text: str, secret_hash: b
 
 def add_crawler_reply(database: Database, post_id: int, text: str) -> None:
     database.run(
-        "INSERT INTO posts SELECT NULL, thread_id, ?, '', ?, 1, NULL FROM posts WHERE id = ?",
-        *(time.time(), text, post_id),
+        f"{_INSERT} SELECT thread_id, ?, '', ?, 1, NULL FROM posts WHERE id = ?",
+        *(clock.now(), text, post_id),
     )
 
 
@@ -103,7 +104,7 @@ def citable(database: Database, ids: Sequence[int], thread_id: int) -> set[int]:
     """Those of the posts that are public, or in this thread."""
     rows = database.rows(
         "SELECT posts.id FROM posts JOIN threads ON threads.id = thread_id "
-        f"WHERE posts.id IN {marks(ids)} AND (NOT is_private OR thread_id = ?)",
+        f"WHERE posts.id IN {marks(ids)} AND (is_private = 0 OR thread_id = ?)",
         *(*ids, thread_id),
     )
     return {id for (id,) in rows}

@@ -1,9 +1,9 @@
 """What the crawler writes in the thread of a lookup."""
 
-import time
 from collections import Counter
 
 from conf.lookup import LookupSettings
+from conf.sql import clock
 from crawler.lookup import lookups, posts
 from crawler.lookup.lookups import Find, Lookup
 from crawler.state.database import Database
@@ -20,12 +20,12 @@ _OBSTACLES = {
 
 def report_progress(database: Database, settings: LookupSettings, lookup: Lookup) -> None:
     """Since odds end at 1, one course of a lookup gets 20 of these at most."""
-    if not lookup.post_id or time.time() < lookup.reported_at + settings.reply_seconds:
+    if not lookup.post_id or clock.now() < lookup.reported_at + settings.reply_seconds:
         return
     finds = lookups.finds_of(database, [lookup.id], _FINDS_IN_REPLY)
     if finds and finds[0].odds >= lookup.reported_odds + _CLEARLY_BETTER:
         _reply(database, lookup, "So far", finds)
-        database.update("lookups", lookup.id, reported_odds=finds[0].odds, reported_at=time.time())
+        database.update("lookups", lookup.id, reported_odds=finds[0].odds, reported_at=clock.now())
 
 
 def report_end(database: Database, lookup: Lookup, ending: str) -> None:

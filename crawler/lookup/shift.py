@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from conf.settings import Settings, SettingsError
+from conf.sql.driver import DatabaseUnavailableError
 from crawler import urls
 from crawler.lookup import broker, lookups, replies, visiting
 from crawler.lookup.cache import PageCache
@@ -32,6 +33,7 @@ _VISITS_PER_LOOKUP = 4
 _PATIENCE_SECONDS = 1.0
 _POLL_SECONDS = 0.1
 _TIDY_SECONDS = 60
+_OUTAGE_PAUSE_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 _aim = lru_cache(maxsize=_LOOKUPS_AT_ONCE)(Aim)
@@ -61,11 +63,18 @@ class Shift:
 
     async def work(self, idle_seconds: float) -> None:
         """Ends after this long without a lookup."""
-        busy_at = time.monotonic()
+        busy_at, is_cut_off = time.monotonic(), False
         with closing(self._reader), closing(self):
             while time.monotonic() - busy_at < idle_seconds:
-                if self._turn():
-                    busy_at = time.monotonic()
+                try:
+                    if self._turn():
+                        busy_at = time.monotonic()
+                    is_cut_off = False
+                except DatabaseUnavailableError as error:  # what was not filed is done again
+                    if not is_cut_off:
+                        logger.warning("Lookups wait for the database. %s", error)
+                    is_cut_off = True
+                    await asyncio.sleep(_OUTAGE_PAUSE_SECONDS)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._wake.wait(), _POLL_SECONDS)
                 self._wake.clear()
@@ -73,7 +82,8 @@ class Shift:
     def close(self) -> None:
         for task in self._tasks.values():
             task.cancel()
-        broker.release(self._database, self._owner)
+        with suppress(DatabaseUnavailableError):  # its leases run out instead
+            broker.release(self._database, self._owner)
 
     def _turn(self) -> bool:
         """Returns whether it holds any lookup."""

@@ -49,8 +49,8 @@ def guesses(aim: Aim) -> list[Lead]:
 
 def _earlier_finds(database: Database, lookup: Lookup, aim: Aim) -> list[Lead]:
     """The best of similar public queries, and of this lookup's own earlier course."""
-    recent = "SELECT id, query FROM lookups WHERE NOT is_private AND pages ORDER BY id DESC LIMIT ?"
-    earlier = database.rows(recent, _EARLIER_LOOKUPS)
+    public = "SELECT id, query FROM lookups WHERE is_private = 0 AND pages > 0"
+    earlier = database.rows(f"{public} ORDER BY id DESC LIMIT ?", _EARLIER_LOOKUPS)
     similar = [id for id, query in earlier if aim.resemblance(Aim(query)) > _SIMILAR]
     pages = [(it.href, it.text, it.description) for it in lookups.finds_of(database, similar)]
     own = "SELECT href, text, description FROM finds WHERE lookup_id = ?"

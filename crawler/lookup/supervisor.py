@@ -7,6 +7,7 @@ import threading
 import time
 
 from conf.settings import Settings, SettingsError
+from conf.sql.driver import DatabaseUnavailableError
 from crawler.jobs import LOG_NAME, spawn_spider, stop_spiders
 from crawler.lookup import broker
 from crawler.lookup.seeds import seed_urls
@@ -14,6 +15,7 @@ from crawler.state.database import Database
 
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 60
+_OUTAGE_PAUSE_SECONDS = 1
 _PAUSE_AFTER_FAILURE_SECONDS = 5
 
 logger = logging.getLogger(__name__)
@@ -45,6 +47,8 @@ class LookupSupervisor:
             try:
                 with Database(self._settings) as database:
                     self._watch(database)
+            except DatabaseUnavailableError:  # the scheduler and the routes say so
+                self._stop.wait(_OUTAGE_PAUSE_SECONDS)
             except (SettingsError, sqlite3.Error, OSError) as error:
                 logger.error("Lookups cannot go on: %s", error)
                 self._stop.wait(_IDLE_SECONDS)

@@ -9,6 +9,7 @@ from scrapy import Spider
 from conf.decoding import shown
 from conf.edits import edited
 from conf.settings import SettingsError, load_settings
+from conf.sql.driver import DatabaseUnavailableError
 from crawler.files.locations import folder_seed
 from crawler.files.runs import crawl_folders
 from crawler.planning import runs_from_text
@@ -25,6 +26,7 @@ class FilesSpider(Spider):
     def __init__(self, path: str = "", **flags: str) -> None:
         super().__init__()
         self.findwell_settings = edited(load_settings())
+        self.problem: Exception | None = None
         if seed := folder_seed(path, Path.cwd()):
             self.run_ids = runs_from_text(self.findwell_settings, seed, flags)
         else:
@@ -34,10 +36,13 @@ class FilesSpider(Spider):
 
     async def start(self) -> AsyncIterator[Record]:
         """Nothing is downloaded, so the work may block the event loop between batches."""
-        for batch in self._batches:
-            for record in batch:
-                yield record
-            await asyncio.sleep(0.001)
+        try:
+            for batch in self._batches:
+                for record in batch:
+                    yield record
+                await asyncio.sleep(0.001)
+        except DatabaseUnavailableError as error:
+            self.problem = error
 
     def closed(self, reason: str) -> None:
         self._batches.close()

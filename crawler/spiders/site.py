@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 
 from conf.edits import edited
 from conf.settings import SettingsError, load_settings
+from conf.sql.driver import DatabaseUnavailableError
 from crawler.files.locations import is_file_url
 from crawler.planning import runs_from_text
 from crawler.project.fetching import Fetcher
@@ -33,6 +34,7 @@ class SiteSpider(Spider):
     def __init__(self, url: str = "", runs: str = "", owner: str = "", **flags: str) -> None:
         super().__init__()
         self.findwell_settings = edited(load_settings())
+        self.problem: Exception | None = None
         if runs:
             self.run_ids = [int(id) for id in runs.split(",")]
         elif url and not is_file_url(seed_url(url, self.findwell_settings)):
@@ -53,6 +55,8 @@ class SiteSpider(Spider):
                 fetcher = Fetcher(self.crawler, self.findwell_settings, self._shift, reader)
                 async for record in self._shift.work(fetcher.visit):
                     yield record
+        except DatabaseUnavailableError as error:
+            self.problem = error
         except (FindwellError, SettingsError) as error:
             self._shift.abandon(str(error))
 

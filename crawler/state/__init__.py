@@ -1,10 +1,10 @@
 """The crawl state: what is known of every URL, in SQL that several processes share.
 
-`migrations/` holds the schema, with the meaning of each column, and `database` applies it.
+`migrations/` holds the schema, with the meaning of each column, and `database` opens it.
 `seeds` and `runs` are what was asked for. `queue` hands URLs out under leases at the pace that
 `sites` keeps, `frontier` decides what enters the queue, `pages` stores verdicts and records'
-hashes, and `graph` reads the links back for ranking.
+hashes, and `graph` reads the links back for ranking. `copying` moves it all to another database.
 
 Each change is one short transaction over a batch of URLs. The queries keep to SQL that SQLite and
-PostgreSQL share; only `database` knows which of them it talks to.
+PostgreSQL share; only `conf.sql` knows which of them it talks to.
 """

@@ -79,7 +79,7 @@ class Frontier:
             source, depth = sources.pop()
             for page in self._database.rows(
                 "SELECT urls.* FROM links JOIN urls ON id = target WHERE source = ? AND (depth > ? "
-                "OR (queued_run < ? AND COALESCE(due_at, 0) <= ?))",
+                "OR (queued_run < ? AND COALESCE(due_at, 0) <= ?)) ORDER BY target",
                 *(source, depth + 1, run.id, run.due_by),
             ):
                 self.offer(run, page, depth + 1)

@@ -1,12 +1,14 @@
 """Reads the crawl state for the console, over all runs."""
 
-import time
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal, get_args
 
 import msgspec
 
+from conf.sql import clock
 from crawler.reasons import Group, describe
 from crawler.report import IS_TOLD
 from crawler.state import steering
@@ -55,7 +57,7 @@ def _state(
         return "paused"
     if not steering.open_run_ids(database):
         return "idle"
-    is_worked_on = steering.has_news(database) or time.time() - last_sign < _SILENT_SECONDS
+    is_worked_on = steering.has_news(database) or clock.now() - last_sign < _SILENT_SECONDS
     return "running" if is_worked_on else "interrupted"
 
 
@@ -134,21 +136,23 @@ def broken_links(database: Database, limit: int, offset: int) -> list[BrokenLink
         "ROW_NUMBER() OVER (PARTITION BY target ORDER BY source) AS number FROM links WHERE target "
         "IN (SELECT old.id FROM urls AS old JOIN urls AS last "
         f"ON last.id = COALESCE(old.final_id, old.id) WHERE last.reason IN {marks(_BROKEN)})) "
-        "SELECT page.url, last.reason, last.detail, links, json_group_array(holder.url) AS holders "
-        "FROM broken JOIN urls AS page ON page.id = target "
+        "SELECT page.url, last.reason, last.detail, links, holder.url FROM "
+        "(SELECT target FROM broken JOIN urls ON id = target WHERE number = 1 "
+        "ORDER BY links DESC, url LIMIT ? OFFSET ?) AS listed JOIN broken USING (target) "
+        "JOIN urls AS page ON page.id = target "
         "JOIN urls AS last ON last.id = COALESCE(page.final_id, page.id) "
         "JOIN urls AS holder ON holder.id = source WHERE number <= ? "
-        "GROUP BY target ORDER BY links DESC, page.url LIMIT ? OFFSET ?",
-        *(*_BROKEN, _SOURCES_LISTED, limit, offset),
+        "ORDER BY links DESC, page.url, number",
+        *(*_BROKEN, limit, offset, _SOURCES_LISTED),
     )
     return [
         BrokenLink(
-            url=row["url"],
-            detail=row["detail"] or describe(row["reason"]).meaning,
-            linked_from=msgspec.json.decode(row["holders"], type=list[str]),
-            links=row["links"],
+            url=url,
+            detail=detail or describe(reason).meaning,
+            linked_from=[row[4] for row in holders],
+            links=links,
         )
-        for row in rows
+        for (url, reason, detail, links), holders in groupby(rows, itemgetter(0, 1, 2, 3))
     ]
 
 

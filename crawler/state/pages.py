@@ -1,9 +1,9 @@
 """Verdicts on URLs, and which record each has on the server. Call these inside a transaction."""
 
-import time
 from collections.abc import Iterable, Sequence
 
 from conf.crawl import CrawlSettings
+from conf.sql import clock
 from crawler import urls
 from crawler.reasons import ALIASES
 from crawler.state.database import Database, Row, marks
@@ -67,7 +67,7 @@ def replace_notes(database: Database, url_id: int, notes: Iterable[tuple[str, st
 
 def next_check(page: Row, changed: bool, settings: CrawlSettings) -> dict[str, float]:
     """The columns that say when an answered URL is due again."""
-    now = time.time()
+    now = clock.now()
     days = page["interval_days"] or 0
     if changed:
         days /= 2
@@ -81,4 +81,4 @@ def next_check(page: Row, changed: bool, settings: CrawlSettings) -> dict[str, f
 def retry_time(attempts: int, settings: CrawlSettings) -> float:
     """When a failed URL is due: an hour later for each failed crawl, with the default settings."""
     share = min(1, max(1, attempts / settings.attempts) / 24)
-    return time.time() + share * settings.shortest_interval_days * DAY
+    return clock.now() + share * settings.shortest_interval_days * DAY

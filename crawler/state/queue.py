@@ -3,10 +3,10 @@
 A spider takes a site's next turns along with its URLs, so the pause holds over all spiders.
 """
 
-import time
 from collections.abc import Callable, Sequence
 
 from conf.crawl import CrawlSettings
+from conf.sql import clock
 from crawler.outcomes import ROBOTS, Lease
 from crawler.state import pages
 from crawler.state.database import Database, Row
@@ -42,7 +42,7 @@ class Queue:
         return leases
 
     def renew(self) -> None:
-        until = time.time() + self._settings.lease_seconds
+        until = clock.now() + self._settings.lease_seconds
         with self._database.transaction():
             self._database.run("UPDATE queue SET ready_at = ? WHERE owner = ?", until, self.owner)
             self._database.run(
@@ -58,7 +58,7 @@ class Queue:
         self._database.run(
             "UPDATE queue SET owner = NULL, ready_at = ?, attempts = attempts - ? "
             "WHERE url_id = ? AND owner = ?",
-            *(time.time() + after, int(not was_tried), lease.url_id, self.owner),
+            *(clock.now() + after, int(not was_tried), lease.url_id, self.owner),
         )
 
     def complete(self, lease: Lease, *, is_page: bool) -> None:
@@ -70,7 +70,7 @@ class Queue:
             )
 
     def _sites_with_work(self, run: Run) -> list[Row]:
-        now = time.time()
+        now = clock.now()
         return self._database.rows(
             "SELECT origin, latency, crawl_delay FROM sites WHERE (closed_at >= ? "
             "OR paused_until > ? OR (next_at <= ? AND paused_until <= ?)) AND EXISTS "
@@ -87,7 +87,7 @@ class Queue:
         return connections * _PREFETCH - held if held <= connections * _PREFETCH // 2 else 0
 
     def _claim_at(self, origin: str, run: Run, seed: Seed, room: int) -> list[Lease]:
-        now = time.time()
+        now = clock.now()
         site = self._database.rows("SELECT * FROM sites WHERE origin = ?", origin)[0]
         if site["closed_at"] >= run.started_at:
             self._drop(run, origin, site["closed_reason"], site["closed_detail"])
@@ -117,7 +117,7 @@ class Queue:
         held: int = self._database.value(
             "SELECT COUNT(*) FROM queue "
             "WHERE owner IS NOT NULL AND run_id + 0 = ? AND ready_at > ?",
-            *(run.id, time.time()),
+            *(run.id, clock.now()),
         )
         return max(0, left - held)
 
@@ -128,11 +128,11 @@ class Queue:
             "INSERT INTO queue (url_id, run_id, origin, priority) VALUES (?, ?, ?, ?) "
             "ON CONFLICT (url_id) DO UPDATE SET run_id = excluded.run_id, "
             "priority = excluded.priority WHERE queue.ready_at <= ?",
-            *(id, run.id, origin, _ROBOTS_PRIORITY, time.time()),
+            *(id, run.id, origin, _ROBOTS_PRIORITY, clock.now()),
         )
 
     def _lease(self, run: Run, origin: str, count: int, up_to_priority: int = 2**31) -> list[Lease]:
-        now = time.time()
+        now = clock.now()
         rows = self._database.rows(
             "SELECT url_id, run_id, url, kind, queue.attempts + 1 AS attempt, hops, address, "
             "ignore_canonical, record_hash, profile, etag, modified "
@@ -149,7 +149,7 @@ class Queue:
     def _drop(self, run: Run, origin: str, reason: str, detail: str) -> None:
         """Fail a site's waiting URLs. Their records stay."""
         waiting = "FROM queue WHERE run_id = ? AND origin = ? AND (owner IS NULL OR ready_at <= ?)"
-        which = (run.id, origin, time.time())
+        which = (run.id, origin, clock.now())
         self._database.run(
             "UPDATE urls SET reason = ?, detail = ?, judged_run = ?, due_at = ?, "
             f"attempts = attempts + 1 WHERE kind <> ? AND id IN (SELECT url_id {waiting})",
@@ -176,6 +176,6 @@ def release(database: Database, owners: Sequence[str], *, crashed: bool) -> None
             database.run(
                 "UPDATE queue SET owner = NULL, attempts = attempts - ?, "
                 "ready_at = ? + (attempts - 1) * (url_id % 32) * ? WHERE owner = ?",
-                *(int(not crashed), time.time(), 0.1 * crashed, owner),
+                *(int(not crashed), clock.now(), 0.1 * crashed, owner),
             )
             database.run("UPDATE runs SET owner = NULL, leased_until = 0 WHERE owner = ?", owner)

@@ -1,9 +1,9 @@
 """Runs: one pass over one seed, from filling its queue to its last verdict."""
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from conf.sql import clock
 from crawler.files.locations import is_file_url
 from crawler.outcomes import PAGE, SITEMAP
 from crawler.state import pages
@@ -53,7 +53,7 @@ def open_run(database: Database, seeds: Seeds, seed: Seed, *, due_only: bool) ->
                 database.run("UPDATE sites SET closed_at = 0 WHERE closed_at > 0")
             return int(last["id"])
         _abandon(database, seed)
-    started = (seed.id, int(due_only and not is_edited), time.time())
+    started = (seed.id, int(due_only and not is_edited), clock.now())
     id: int = database.value(
         "INSERT INTO runs (seed_id, due_only, started_at) VALUES (?, ?, ?) RETURNING id", *started
     )
@@ -74,7 +74,7 @@ def forget_seed(database: Database, seeds: Seeds, seed: Seed) -> None:
 
 def is_due(database: Database, seed: Seed, *, rest_seconds: float) -> bool:
     """Whether a run would have work: it was cut short, its options changed, or pages are due."""
-    now = time.time()
+    now = clock.now()
     last = database.row("SELECT * FROM runs WHERE seed_id = ? ORDER BY id DESC LIMIT 1", seed.id)
     if not last or last["finished_at"] is None:
         return True
@@ -98,7 +98,7 @@ def _abandon(database: Database, seed: Seed) -> None:
     unfinished = "seed_id = ? AND finished_at IS NULL"
     query = f"DELETE FROM queue WHERE run_id IN (SELECT id FROM runs WHERE {unfinished})"
     database.run(query, seed.id)
-    database.run(f"UPDATE runs SET finished_at = ? WHERE {unfinished}", time.time(), seed.id)
+    database.run(f"UPDATE runs SET finished_at = ? WHERE {unfinished}", clock.now(), seed.id)
 
 
 def _sweep(database: Database, seeds: Seeds, seed: Seed, run_id: int) -> None:

@@ -131,7 +131,7 @@ class Seeds:
 
     def urls(self) -> list[str]:
         """Those to keep current: what a command has named, and what the settings file names."""
-        named = self._database.stream("SELECT url FROM seeds WHERE is_named = 1 ORDER BY id")
+        named = self._database.rows("SELECT url FROM seeds WHERE is_named = 1 ORDER BY id")
         return list(dict.fromkeys([*(url for (url,) in named), *self.configured]))
 
     def folders_inside(self, url: str) -> list[str]:
@@ -152,12 +152,15 @@ class Seeds:
         kept = {name: flag for name, flag in saved.items() if keep_budget or name not in _BUDGET}
         merged = {name: flag for name, flag in {**kept, **flags}.items() if flag != []}
         checked_options(merged)
+        self._database.run(
+            "INSERT INTO seeds (url, flags, roots, trail) SELECT ?1, '{}', '[]', '[]' "
+            "WHERE NOT EXISTS (SELECT 1 FROM seeds WHERE url = ?1)",
+            url,
+        )
         id = self._database.value(
-            "INSERT INTO seeds (url, flags, roots, trail) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (url) DO UPDATE SET flags = excluded.flags, "
-            "roots = COALESCE(NULLIF(seeds.roots, '[]'), excluded.roots), "
-            "trail = COALESCE(NULLIF(seeds.trail, '[]'), excluded.trail) RETURNING id",
-            *(url, json.dumps(merged), json.dumps([urls.folder_of(url)]), json.dumps([url])),
+            "UPDATE seeds SET flags = ?, roots = COALESCE(NULLIF(roots, '[]'), ?), "
+            "trail = COALESCE(NULLIF(trail, '[]'), ?) WHERE url = ? RETURNING id",
+            *(json.dumps(merged), json.dumps([urls.folder_of(url)]), json.dumps([url]), url),
         )
         if url not in self.configured:
             self._database.update("seeds", id, is_named=1)

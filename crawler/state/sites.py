@@ -1,9 +1,9 @@
 """What all spiders share about a site: its robots.txt, its pace and its health."""
 
-import time
 from collections.abc import Sequence
 
 from conf.crawl import CrawlSettings
+from conf.sql import clock
 from crawler import urls
 from crawler.outcomes import Outcome
 from crawler.robots import RobotsRules
@@ -36,7 +36,7 @@ class Sites:
         return self._rules[origin][1]
 
     def store_robots(self, origin: str, text: str) -> None:
-        now = time.time()
+        now = clock.now()
         rules = RobotsRules.parse(text.encode(), self._settings.user_agent)
         delay = (rules.delay or 0) if self.obeys_robots(origin) else 0
         self._database.run(
@@ -47,7 +47,7 @@ class Sites:
 
     def needs_robots(self, site: Row, run: Run) -> bool:
         """Each run reads it afresh, and again after a day."""
-        return bool(site["robots_at"] < max(run.started_at, time.time() - DAY))
+        return bool(site["robots_at"] < max(run.started_at, clock.now() - DAY))
 
     def pause_between(self, site: Row, seed: Seed) -> float:
         """The seconds from one request to the next."""
@@ -59,19 +59,19 @@ class Sites:
         return float(max(delay, adapted if delay else 0, asked))
 
     def pause(self, origin: str, seconds: float) -> None:
-        self._postpone(origin, "paused_until", time.time() + min(seconds, DAY))
+        self._postpone(origin, "paused_until", clock.now() + min(seconds, DAY))
 
     def close(self, origin: str, reason: str, detail: str) -> None:
         """Leave the site alone for the rest of the present runs. Its URLs get this verdict."""
         self._database.run(
             "UPDATE sites SET closed_at = ?, closed_reason = ?, closed_detail = ?, failures = 0 "
             "WHERE origin = ?",
-            *(time.time(), reason, detail, origin),
+            *(clock.now(), reason, detail, origin),
         )
 
     def is_open(self, origin: str, run: Run) -> bool:
         query = "SELECT 1 FROM sites WHERE origin = ? AND paused_until <= ? AND closed_at < ?"
-        return bool(self._database.row(query, origin, time.time(), run.started_at))
+        return bool(self._database.row(query, origin, clock.now(), run.started_at))
 
     def observe(self, origin: str, outcomes: Sequence[Outcome]) -> None:
         """Learn the site's speed, and whether it is down, from these visits."""

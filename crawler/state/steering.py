@@ -1,9 +1,9 @@
 """How the console steers crawls. They run in other processes, which watch this state."""
 
-import time
 from collections import deque
 from collections.abc import Sequence
 
+from conf.sql import clock
 from crawler.reasons import REASONS
 from crawler.state.database import Database, marks
 from crawler.state.runs import open_run
@@ -72,7 +72,7 @@ def stop_runs(database: Database, run_ids: Sequence[int]) -> None:
     """Needs a transaction."""
     clear_queue(database, run_ids)
     query = f"UPDATE runs SET finished_at = ?, problem = ? WHERE id IN {marks(run_ids)}"
-    database.run(query, time.time(), STOPPED, *run_ids)
+    database.run(query, clock.now(), STOPPED, *run_ids)
 
 
 def retry(database: Database, seeds: Seeds, reason: str) -> int:
@@ -103,11 +103,11 @@ class PaceRecorder:
     def __init__(self, database: Database, run_ids: Sequence[int]) -> None:
         self._database = database
         self._run_ids = run_ids
-        self._samples = deque([(time.time(), self._count())], maxlen=_MEAN_SECONDS)
+        self._samples = deque([(clock.now(), self._count())], maxlen=_MEAN_SECONDS)
         self._write(0)
 
     def update(self) -> None:
-        if (now := time.time()) - self._samples[-1][0] >= 1:
+        if (now := clock.now()) - self._samples[-1][0] >= 1:
             (then, before), visited = self._samples[0], self._count()
             self._samples.append((now, visited))
             self._write(max(0, visited - before) / (now - then))
@@ -122,7 +122,7 @@ class PaceRecorder:
             self._database.run(
                 "INSERT INTO pace VALUES (?, ?) ON CONFLICT (second) "
                 "DO UPDATE SET pages = excluded.pages",
-                *(int(time.time()), round(pages, 1)),
+                *(int(clock.now()), round(pages, 1)),
             )
             self._database.run(
                 "DELETE FROM pace WHERE second NOT IN "

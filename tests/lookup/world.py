@@ -7,9 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlencode
 
-from conf.settings import load_settings
 from crawler.state.database import Database
-from servers import Server
+from servers import Server, settings_in
 from websites import Website, page, wait_until
 
 # The settings allow this address, which stands for the public web. 127.0.0.1 stays forbidden.
@@ -29,8 +28,8 @@ def titled(title, *links, text="", head="", headers=None):
 
 
 class World(Server):
-    def __init__(self, folder, settings):
-        super().__init__(folder, settings)
+    def __init__(self, folder, settings, database=None):
+        super().__init__(folder, settings, database)
         self._names_file = folder / "names.json"
         self._sites = ExitStack()
         stub = Path(__file__).parent / "stub"
@@ -61,7 +60,7 @@ class World(Server):
         return set(self._names_file.with_suffix(".asked").read_text().split())
 
     def state(self):
-        return Database(load_settings(self.config, self.data))
+        return Database(settings_in(self.env))
 
     def ask(self, method, route, query, **options):
         return self.request(method, f"/{route}?{urlencode({'query': query})}", **options)
@@ -83,7 +82,7 @@ class World(Server):
         with self.state() as database:
             taken = (
                 "SELECT url FROM lookup_links JOIN lookups ON id = lookup_id "
-                "WHERE query = ? AND turn AND post_id IS NULL ORDER BY turn"
+                "WHERE query = ? AND turn > 0 AND post_id IS NULL ORDER BY turn"
             )
             return [url for (url,) in database.rows(taken, query)]
 

@@ -12,6 +12,7 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 
 from conf.settings import SettingsError
+from conf.sql.driver import DatabaseUnavailableError
 from crawler.report import summarise
 from crawler.state.database import Database
 from findwell import FindwellError
@@ -30,14 +31,23 @@ class Command(crawl.Command):
         if refusal := self._refusal or getattr(spider, "problem", None):
             print(f"Error: {refusal}", file=sys.stderr)
         if refusal or not spider:
-            self.exitcode = 1
+            self._fail(refusal, is_supervised=is_supervised)
             return
-        with Database(spider.findwell_settings) as database:
-            reports = [summarise(database, id) for id in spider.run_ids]
+        try:
+            with Database(spider.findwell_settings) as database:
+                reports = [summarise(database, id) for id in spider.run_ids]
+        except DatabaseUnavailableError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            self._fail(error, is_supervised=is_supervised)
+            return
         if not all(report.succeeded for report in reports):
             self.exitcode = 1
         if reports and not is_supervised:
             print("\n".join(line for report in reports for line in report.lines()), file=sys.stderr)
+
+    def _fail(self, cause: Exception | None, *, is_supervised: bool) -> None:
+        is_passing = is_supervised and isinstance(cause, DatabaseUnavailableError)
+        self.exitcode = DatabaseUnavailableError.EXIT_STATUS if is_passing else 1
 
     def _create_crawler(self, spider_name: Any) -> Crawler:
         """Wraps the crawl, so that bad arguments and settings end in a message."""

@@ -1,4 +1,5 @@
 -- Times are seconds since 1970. Lists and settings are JSON.
+-- conf/sql/dialect.py spells these scripts for PostgreSQL.
 
 CREATE TABLE seeds (
     id INTEGER PRIMARY KEY,
@@ -103,6 +104,14 @@ CREATE TABLE notes (
 
 -- Records that the server has yet to delete.
 CREATE TABLE removals (record_id TEXT PRIMARY KEY);
+
+-- An entry of PostgreSQL's usual index holds 2,704 bytes, and the URL of a file or a sitemap may be
+-- longer. One of a hash index holds only a hash.
+-- PostgreSQL: ALTER TABLE seeds DROP CONSTRAINT seeds_url_key, ADD EXCLUDE USING hash (url WITH =);
+-- PostgreSQL: ALTER TABLE urls DROP CONSTRAINT urls_url_key, ADD EXCLUDE USING hash (url WITH =);
+-- PostgreSQL: ALTER TABLE removals DROP CONSTRAINT removals_pkey, ADD EXCLUDE USING hash (record_id WITH =);
+-- PostgreSQL: DROP INDEX urls_by_record;
+-- PostgreSQL: CREATE INDEX urls_by_record ON urls USING hash (record_id);
 
 -- How many URLs of each shape were taken: see endless.py.
 CREATE TABLE shapes (shape TEXT PRIMARY KEY, taken INTEGER NOT NULL);

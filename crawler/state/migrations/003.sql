@@ -35,6 +35,8 @@ CREATE TABLE lookup_links (
     PRIMARY KEY (lookup_id, url)
 );
 CREATE INDEX lookup_links_waiting ON lookup_links (lookup_id, host, odds) WHERE verdict IS NULL;
+-- Of equal links, the earlier goes first. SQLite has this column by itself.
+-- PostgreSQL: ALTER TABLE lookup_links ADD rowid IDENTITY UNIQUE;
 
 CREATE TABLE finds (
     lookup_id INTEGER NOT NULL,
@@ -59,6 +61,7 @@ CREATE TABLE cached_answers (
     body BLOB NOT NULL                -- zlib
 );
 CREATE INDEX cached_answers_by_age ON cached_answers (fetched_at, size);
+-- PostgreSQL: ALTER TABLE cached_answers DROP CONSTRAINT cached_answers_url_key, ADD EXCLUDE USING hash (url WITH =);
 
 -- and this one marks the pages that site crawls got without a login. `links` and `Pages` hold the rest.
 CREATE TABLE shared_pages (
@@ -92,4 +95,3 @@ CREATE TABLE messages (
     is_for_crawlers INTEGER NOT NULL,
     lookup_id INTEGER UNIQUE          -- the lookup that its taker leases
 );
-CREATE INDEX messages_for_crawlers ON messages (id) WHERE is_for_crawlers;
