@@ -8,6 +8,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
 from conf.decoding import shown
 from conf.settings import SettingsError
+from conf.sql.driver import DatabaseUnavailableError
 from findwell import FindwellError
 from webapp.pages import error_page, wants_page
 from webapp.services import services
@@ -24,6 +25,7 @@ def json_answer(body: object, status: int = 200) -> Response:
 def register_errors(app: Flask) -> None:
     app.register_error_handler(FindwellError, refusal)
     app.register_error_handler(SettingsError, _bad_setting)
+    app.register_error_handler(DatabaseUnavailableError, _database_away)
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(Exception, _unexpected)
 
@@ -43,6 +45,12 @@ def refusal(error: FindwellError) -> Response:
 
 def _bad_setting(error: SettingsError) -> Response:
     return refusal(FindwellError("bad_setting", str(error)))
+
+
+def _database_away(error: DatabaseUnavailableError) -> Response:
+    log.warning("%s", error)
+    message = "The crawl database cannot be used just now. The server's log says why."
+    return refusal(FindwellError("unavailable", message, status=503))
 
 
 def _http_error(error: HTTPException) -> Response:

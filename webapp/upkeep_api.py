@@ -5,7 +5,6 @@ from itertools import chain
 
 from flask import Blueprint, Response
 
-from conf.data_folder import DataFolder
 from conf.decoding import shown
 from conf.pages import PAGES
 from crawler.state.acknowledged import acknowledged_hashes, is_still_acknowledged
@@ -73,5 +72,5 @@ def reindex() -> Response:
 def backup() -> Response:
     known = services()
     known.usage.save_quietly()
-    body = Backup(DataFolder(known.settings.data), known.engine)
+    body = Backup(known.settings, known.engine)
     return Response(body, content_type="application/x-tar")
