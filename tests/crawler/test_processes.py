@@ -33,7 +33,12 @@ def halfway(site):
 
 
 def spiders_at_halfway(process, crawler, site):
-    wait_until(lambda: len(crawler.records(site)) > PAGES // 2 and site.requests("/p30"))
+    # A record is on the server before its spider hears so, and a blow in between repeats the visit.
+    def acknowledged():
+        with crawler.state() as database:
+            return database.value("SELECT COUNT(record_hash) FROM urls")
+
+    wait_until(lambda: acknowledged() > PAGES // 2 and site.requests("/p30"))
     return psutil.Process(process.pid).children()
 
 
