@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from operator import mul
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from findwell import FindwellError, Record
 MAX_QUERY_CHARACTERS = 200
 _MAX_PARTS = 10
 _WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
+# With the vowel points of Hebrew and Arabic, which most texts leave out.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670]")
 _NEGATION = re.compile(r"not\s+")
 _EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
 _WORD_CHARACTERS = 50
@@ -37,8 +38,16 @@ class Part(NamedTuple):
 
 
 def words(text: str) -> list[str]:
-    plain = text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return _WORD.findall(plain.casefold())
+    if text.isascii():
+        return _WORD.findall(text.lower())
+    return _marked_word().findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text)).casefold())
+
+
+@cache
+def _marked_word() -> re.Pattern[str]:
+    """Hindi, Thai and others write vowels as marks, which `re` takes for the end of a word."""
+    marks = (it for it in map(chr, range(0xFE00)) if unicodedata.category(it) in ("Mn", "Mc"))
+    return re.compile(rf"(?:[^\W_]++[{''.join(marks)}]*+)++")
 
 
 @lru_cache(maxsize=20_000)
@@ -73,9 +82,13 @@ class Aim:
     """A query, as the measure of links and pages. A perfect match has odds of 1."""
 
     def __init__(self, query: str) -> None:
-        if len(query) > MAX_QUERY_CHARACTERS:
-            raise _bad_query(f"may have {MAX_QUERY_CHARACTERS} characters, not {len(query):,}")
+        # The spelling may be longer than what was typed, and is what a crawler must accept later.
         self.query = spelling(query)
+        if (length := len(self.query)) > MAX_QUERY_CHARACTERS:
+            counted = "counting a space after each comma"
+            raise _bad_query(
+                f"may have {MAX_QUERY_CHARACTERS} characters, {counted}, not {length:,}"
+            )
         self._parts = [part for text in self.query.split(", ") if (part := _part(text)).trigrams]
         self.wanted = " ".join(part.text for part in self._parts if part.sign > 0)
         if not self.wanted:

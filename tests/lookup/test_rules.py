@@ -33,6 +33,20 @@ def test_similarity_counts_shared_trigrams_whatever_the_case_and_accents():
     assert Aim("東京の天気").odds("東京の天気予報") > 0.4 > Aim("東京の天気").odds("大阪") == 0
 
 
+def test_marks_stay_within_their_word():
+    book = Aim("किताब")
+    assert book.odds("किताब") == 1 and book.odds("कुतुब") < 0.2
+    assert book.page_odds("http://a.test/1", {"Text": "का तो बी"}) == 0
+    assert Aim("كتاب").odds("كِتَاب") == Aim("שלום").odds("שָׁלוֹם") == 1
+
+
+@pytest.mark.parametrize("query", ["a" * 99 + "," + "b" * 100, "İ" * 150])
+def test_a_query_whose_stored_spelling_is_too_long_is_refused(query):
+    """A crawler could not work on it, and would fail each time it took it."""
+    with pytest.raises(FindwellError, match="200 characters"):
+        Aim(query)
+
+
 def test_parts_are_averaged_and_not_counts_against():
     assert Aim("cats, dogs").odds("cats") == 0.5
     assert Aim("cats, NOT dogs").odds("dogs") == -0.5
