@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from conf.lookup import common_words, top_level_domains
 from conf.settings import Settings
+from crawler import urls
 from crawler.lookup import lookups
 from crawler.lookup.cache import PageCache
 from crawler.lookup.frontier import Lead
@@ -28,7 +29,8 @@ def first_leads(
     aim, cache = Aim(lookup.query), PageCache(database, settings)
     known = [*_earlier_finds(database, lookup, aim)]
     for hit in hits:
-        if not cache.may_have_needed_login(hit["Id"]):
+        # Any id can be written to these tables.
+        if urls.normalise(hit["Id"]) and not cache.may_have_needed_login(hit["Id"]):
             known.append(Lead(hit["Id"], aim.page_odds(hit["Id"], hit)))
     # What is already known to be near the query goes first, unless a `not` part turns it down.
     yield from (Lead(url, _SEED_ODDS + odds) for url, odds, *_ in known if odds >= 0)

@@ -61,6 +61,15 @@ def test_a_similar_query_starts_from_earlier_finds_and_reads_the_cache(world):
     assert world.look_up("patience and brewing water")[0] == START
 
 
+def test_a_hit_that_is_no_web_page_and_a_query_of_many_words_do_no_harm(world):
+    world.site("start.test", {"/": titled("tea")})
+    for id in ("http://[tea", "note 7"):
+        world.client.put("Pages", id, {"Title": "tea"})
+    assert world.look_up("tea") == [START]
+    assert world.look_up(" ".join(chr(0x4E00 + number) for number in range(100))) == [START]
+    assert world.look_up('tea" (title:* -\0') == [START]
+
+
 def test_a_part_with_not_turns_it_away(world):
     tea_shop(world)
     assert START + "black" in world.look_up("tea")
