@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, update_wrapper
 
 import msgspec
 from flask import Blueprint, Response, request
@@ -20,6 +20,7 @@ from findwell import FindwellError
 from webapp import bodies
 from webapp.access import Access, caller, needs
 from webapp.answers import json_answer
+from webapp.openapi import described, holding
 from webapp.services import services
 
 _MESSAGE_BYTES = 2**16
@@ -53,22 +54,26 @@ def lookup_state() -> Iterator[Database]:
         yield database
 
 
+@described("Start a lookup", query=Asked, answer=str, media="text/plain")
 def start(database: Database) -> Response:
     with database.transaction():
         lookups.start(database, services().settings.lookup, bodies.query(Asked).query)
     return Response("Started", content_type=_PLAIN_TEXT)
 
 
+@described("Halt a lookup, if it runs", query=Asked, answer=str, media="text/plain")
 def halt(database: Database) -> Response:
     with database.transaction():
         lookups.halt(database, bodies.query(Asked).query)
     return Response("Halted", content_type=_PLAIN_TEXT)
 
 
+@described("A query's finds, best first", query=Asked, answer=list[lookups.Find])
 def search(database: Database) -> Response:
     return json_answer(lookups.public_finds(database, bodies.query(Asked).query))
 
 
+@described("How far a lookup is", query=Asked, answer=lookups.Status)
 def status(database: Database) -> Response:
     query = bodies.query(Asked).query
     if not (lookup := lookups.unposted(database, query)):
@@ -76,6 +81,7 @@ def status(database: Database) -> Response:
     return json_answer(lookups.Status(lookup.state, lookup.pages, lookup.ending))
 
 
+@described("Queue a message", body=bytes, body_media="*/*", answer=holding("id", int))
 def add_message(database: Database) -> Response:
     body = request.environ["wsgi.input"].read(_MESSAGE_BYTES + 1)
     if len(body) > _MESSAGE_BYTES:
@@ -96,6 +102,7 @@ def add_message(database: Database) -> Response:
     return json_answer({"id": id})
 
 
+@described("Take the oldest message", answer=bytes, media="*/*", no_content="None is waiting.")
 def take_message(database: Database) -> Response:
     if request.method == "HEAD":  # it would use up a message without showing it
         raise MethodNotAllowed(["GET"])
@@ -126,6 +133,6 @@ def blueprint_for(settings: LookupSettings) -> Blueprint:
         ("POST", "/messages", add_message, Access.WRITE),
         ("GET", "/message", take_message, Access.WRITE),
     ]:
-        guarded = needs(level)(partial(_answer, view, level))
+        guarded = needs(level)(update_wrapper(partial(_answer, view, level), view))
         blueprint.add_url_rule(path, view.__name__, guarded, methods=[method])
     return blueprint

@@ -46,6 +46,9 @@ class Description:
     query: type[msgspec.Struct] | None
     body: Any
     media: str
+    body_media: str
+    no_content: str | None
+    """When the route answers 204."""
 
 
 def described(
@@ -55,9 +58,11 @@ def described(
     query: type[msgspec.Struct] | None = None,
     body: Any = None,
     media: str = _JSON,
+    body_media: str = _JSON,
+    no_content: str | None = None,
 ) -> Callable[[View], View]:
     def describe(view: View) -> View:
-        view.description = Description(summary, answer, query, body, media)  # type: ignore[attr-defined]
+        view.description = Description(summary, answer, query, body, media, body_media, no_content)  # type: ignore[attr-defined]
         return view
 
     return describe
@@ -124,7 +129,7 @@ def _operation(rule: Rule, method: str, view: Any, schema_of: dict[Any, Any]) ->
     ]
     is_per_tenant = Access.OPEN < view.access < Access.OPERATOR
     keyless: list[dict[str, Any]] = [{}] if view.access <= Access.READ else []
-    operation = {
+    operation: dict[str, Any] = {
         "operationId": f"{method.lower()}_{rule.endpoint.replace('.', '_')}",
         "tags": [rule.endpoint.partition(".")[0]],
         "summary": about.summary,
@@ -136,6 +141,8 @@ def _operation(rule: Rule, method: str, view: Any, schema_of: dict[Any, Any]) ->
             "default": {"description": "Refused."} | content(holding("Error", Problem)),
         },
     }
+    if about.no_content:
+        operation["responses"]["204"] = {"description": about.no_content}
     if about.body:
-        operation["requestBody"] = {"required": True} | content(about.body)
+        operation["requestBody"] = {"required": True} | content(about.body, about.body_media)
     return operation

@@ -108,3 +108,14 @@ def test_posting_is_limited_in_rate(world):
     visitor = Visitor(world)
     statuses = [visitor.post("/board", text="hello").status for _ in range(5)]
     assert statuses[:2] == [303, 303] and 429 in statuses
+
+
+def test_the_routes_are_in_the_openapi_document(world):
+    paths = world.request("GET", "/api/openapi.json").json()["paths"]
+    for path in ("/start", "/halt", "/search", "/status"):
+        (operation,) = paths[path].values()
+        assert [it["name"] for it in operation["parameters"]] == ["query"]
+        assert {} in operation["security"]  # as `open` is set
+    take, add = paths["/message"]["get"], paths["/messages"]["post"]
+    assert "204" in take["responses"] and {} not in take["security"]
+    assert list(add["requestBody"]["content"]) == ["*/*"]
