@@ -58,14 +58,17 @@ def add(database: Database, thread: Thread, name: str, text: str, secret_hash: b
 
 
 def add_crawler_reply(database: Database, post_id: int, text: str) -> None:
+    """It begins by citing the post, which is how `delete` knows it."""
     database.run(
         f"{_INSERT} SELECT thread_id, ?, '', ?, 1, NULL FROM posts WHERE id = ?",
-        *(clock.now(), text, post_id),
+        *(clock.now(), f">>{post_id} {text}", post_id),
     )
 
 
 def delete(database: Database, post: Post) -> None:
-    """With its lookups; and a first post, with its whole thread."""
+    """With its lookups and the replies that repeat their queries; a first post, with its thread."""
+    reports = "FROM posts WHERE thread_id = ? AND is_from_crawler = 1 AND text LIKE ?"
+    database.run(f"DELETE {reports}", post.thread_id, f">>{post.id} %")
     gone = "FROM posts WHERE id = ?1 OR thread_id = ?1"
     for lookup in lookups.select(database, f"post_id IN (SELECT id {gone})", post.id):
         lookups.forget(database, lookup.id)

@@ -134,6 +134,41 @@ def test_a_private_thread_shows_nowhere_else(world, privacy):
     assert b"owner's own" not in stored and b"open sesame" not in stored
 
 
+def test_a_cited_post_narrows_a_halt(world, slow_site):
+    anna = Visitor(world)
+    first = write(anna, text="lookup: oolong", secret="s")
+    write(anna, f"/board/{first}", text="lookup: oolong", secret="s")
+    write(anna, f"/board/{first}", text=f">>{first}\nhalt: oolong", secret="s")
+    assert states(world) == [("oolong", "halted"), ("oolong", "running")]
+
+
+def test_the_password_is_no_secret_for_a_replys_lookup(world):
+    reader = Visitor(world)
+    thread = f"/board/{write(reader, text='members only', password='sesame')}"
+    answer = reader.post(thread, text="lookup: oolong", secret="sesame")
+    assert answer.status == 400 and b"other than the password" in answer.data
+    assert not states(world)
+
+
+def test_a_deleted_reply_takes_the_crawlers_answers_along(world):
+    visitor, admin = Visitor(world), Visitor(world).sign_in(world.key)
+    thread = f"/board/{write(visitor, text='lookup: oolong')}"
+    number = write(visitor, thread, text="lookup: rude words")
+    write(visitor, thread, text=f">>{number} tut tut")
+    wait_until(lambda: read(visitor, thread).count("No link is left") == 2)
+    assert admin.post(f"/board/{number}/delete").status == 303
+    left = read(visitor, thread)
+    assert "rude" not in left and "tried for “oolong”" in left and "tut tut" in left
+
+
+def test_a_post_keeps_its_indentation_and_its_addresses(world):
+    visitor, url = Visitor(world), "http://a.test/Washington,_D.C."
+    text = f" \n    if a:\n        b\n{url}\nSee http://a.test/x."
+    shown = read(visitor, f"/board/{write(visitor, text=text)}")
+    assert re.findall(r'dir="auto">([^<]*)</p>', shown) == ["    if a:", "        b"]
+    assert re.findall(r'href="(http[^"]*)"', shown) == [url, "http://a.test/x"]
+
+
 def test_threads_and_replies_come_in_pages(world):
     visitor = Visitor(world)
     first, *_ = [write(visitor, text=f"topic {number}.") for number in range(11)]

@@ -52,7 +52,7 @@ def _pieces(line: str, citable: Container[int]) -> list[Piece]:
     pieces, done = [], 0
     for found in _LINK.finditer(line):
         if not found[1]:
-            url = _without_punctuation(found[0])
+            url = line if found[0] == line else _without_punctuation(found[0])
             link = Piece(url, url)
         elif int(found[1]) in citable:
             link = Piece(found[0], url_for("board.locate", number=int(found[1])))
@@ -64,5 +64,5 @@ def _pieces(line: str, citable: Container[int]) -> list[Piece]:
 
 
 def _without_punctuation(url: str) -> str:
-    """The end of the sentence around it is no part of a URL."""
+    """The end of the sentence around it is no part of a URL. One alone in its line has none."""
     return url.rstrip(".,;:!?" if "(" in url else ".,;:!?)")

@@ -24,6 +24,8 @@ _MAX_LINES = 100
 _MAX_COMMANDS = 3
 # Control characters, and those that reverse the text around them.
 _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LEADING_BLANK_LINES = re.compile(r"\A\s*\n")
+_AS_TEXT = "To post such a line as mere text, begin it with >."
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,9 @@ class Draft:
     @classmethod
     def from_form(cls) -> Self:
         form = request.form
+        text = _UNSEEN.sub("", "\n".join(form.get("text", "").splitlines()))
         return cls(
-            text=_UNSEEN.sub("", "\n".join(form.get("text", "").splitlines())).strip(),
+            text=_LEADING_BLANK_LINES.sub("", text).rstrip(),
             name=" ".join(_UNSEEN.sub("", form.get("name", "")).split()),
             secret=form.get("secret", "").strip(),
             password=form.get("password", "").strip(),
@@ -77,6 +80,9 @@ def submit(
     thread = thread or _new_thread(draft)
     secret = new_secret or draft.secret
     secret_hash = posts.hashed(secret, thread.salt) if secret else None
+    if secret_hash and secret_hash == thread.password_hash and (needs_secret or not thread.id):
+        message = "Choose a secret other than the password, or every reader could steer."
+        raise FindwellError("bad_post", message)
     with database.transaction():
         if thread.id and not posts.thread(database, thread.id):
             raise FindwellError("unknown_post", "This thread has been deleted.", status=404)
@@ -112,9 +118,6 @@ def _check(
         if count > most:
             message = f"A post may have {most:,} {what}, and this one has {count:,}."
             raise FindwellError("post_too_large", message, status=413)
-    if draft.password and draft.password == draft.secret:
-        message = "Choose a secret other than the password, or every reader could steer."
-        raise FindwellError("bad_post", message)
 
 
 def _new_thread(draft: Draft) -> Thread:
@@ -132,15 +135,15 @@ def _meant(
     """
     if not present:
         message = f"There is no lookup to {command.verb} here. Reply in the thread that started it."
-        raise FindwellError("bad_post", message)
+        raise FindwellError("bad_post", f"{message} {_AS_TEXT}")
     numbers = markup.cited(line for line in text.split("\n") if not markup.is_quote(line))
     query = spelling(command.query) if command.verb == HALT else None
-    named = [it for it in present if it.query == query]
-    named = named or [it for it in present if it.post_id in numbers] or present
+    named = [it for it in present if it.query == query] or present
+    named = [it for it in named if it.post_id in numbers] or named
     if meant := [it for it in named if own is None or it.post_id in own]:
         return meant
     message = "That is not the secret of the post that started the lookup. Nothing was posted."
-    raise FindwellError("wrong_secret", message, status=403)
+    raise FindwellError("wrong_secret", f"{message} {_AS_TEXT}", status=403)
 
 
 def _steer(
