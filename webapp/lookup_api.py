@@ -10,7 +10,7 @@ from werkzeug.exceptions import MethodNotAllowed
 
 from conf.decoding import shown
 from conf.lookup import LookupSettings
-from conf.pages import FINDS
+from conf.pages import FINDS, PAGE_TABLES
 from conf.tenants import DEFAULT_TENANT
 from crawler.lookup import broker, lookups
 from crawler.lookup.commands import LOOKUP, UPDATE, commands_in
@@ -18,7 +18,7 @@ from crawler.lookup.odds import Aim
 from crawler.state.database import Database
 from findwell import FindwellError
 from webapp import bodies
-from webapp.access import Access, caller, needs
+from webapp.access import Access, caller, key_needed, needs
 from webapp.answers import json_answer
 from webapp.openapi import described, holding
 from webapp.services import services
@@ -40,6 +40,9 @@ class Asked(msgspec.Struct):
 def check_caller() -> None:
     """Lookups and the board are the default tenant's, and not for a key that is fenced off."""
     who = caller()
+    # Finds show what was crawled, which a public table of another kind does not open.
+    if not who.has_key and not any(map(who.scope.allows, PAGE_TABLES)):
+        raise key_needed()
     is_fenced = who.has_key and (who.scope.filter or not who.scope.allows(FINDS))
     if who.scope.tenant != DEFAULT_TENANT or is_fenced:
         message = f"Lookups take a key of the default tenant that may search all of {FINDS}."
@@ -83,12 +86,7 @@ def status(database: Database) -> Response:
 
 @described("Queue a message", body=bytes, body_media="*/*", answer=holding("id", int))
 def add_message(database: Database) -> Response:
-    body = request.environ["wsgi.input"].read(_MESSAGE_BYTES + 1)
-    if len(body) > _MESSAGE_BYTES:
-        message = f"A message may hold {_MESSAGE_BYTES:,} bytes."
-        raise FindwellError("request_too_large", message, status=413)
-    if not body:
-        raise FindwellError("bad_value", "The message is empty. Send it as the request's body.")
+    body = _message_body()
     commands = commands_in(body.decode(errors="replace"))
     for verb, query in commands:
         if verb == UPDATE:
@@ -112,6 +110,22 @@ def take_message(database: Database) -> Response:
     if not message:
         return Response(status=204, headers=_INERT)
     return Response(message.body, headers=_INERT, content_type=message.content_type)
+
+
+def _message_body() -> bytes:
+    """Byte for byte as it was sent, which `bodies.body` does not promise."""
+    if request.headers.get("Content-Encoding", "identity").lower() != "identity":
+        message = "A message keeps no Content-Encoding. Send it plain, or as application/gzip."
+        raise FindwellError("bad_encoding", message, status=415)
+    body: bytes = request.environ["wsgi.input"].read(_MESSAGE_BYTES + 1)
+    if len(body) > _MESSAGE_BYTES:
+        message = f"A message may hold {_MESSAGE_BYTES:,} bytes."
+        raise FindwellError("request_too_large", message, status=413)
+    if len(body) < (request.content_length or 0):
+        raise FindwellError("bad_request", "The body ended before its Content-Length.")
+    if not body:
+        raise FindwellError("bad_value", "The message is empty. Send it as the request's body.")
+    return body
 
 
 def _answer(view: Callable[[Database], Response], level: Access) -> Response:

@@ -1,10 +1,12 @@
 """Crawlers that the test starts itself, the broker between them, and a lookup's pace."""
 
 import json
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import pairwise
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -60,6 +62,22 @@ def test_messages_are_durable_in_order_and_taken_once(world):
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda _: world.request("GET", "/message"), range(30)))
     assert sorted(it.json()["n"] for it in answers if it.status == 200) == list(range(5, 30))
+
+
+def test_a_message_is_queued_as_it_was_sent_or_not_at_all(world):
+    head = f"POST /messages HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {world.key}\r\n"
+    server = urlsplit(world.url)
+    with socket.create_connection((server.hostname, server.port), 30) as connection:
+        connection.sendall(f"{head}Content-Length: 100\r\n\r\nlookup: sourd".encode())
+        connection.shutdown(socket.SHUT_WR)
+        connection.recv(1000)
+    packed = {"Content-Encoding": "gzip"}
+    assert world.request("POST", "/messages", body=b"\x1f\x8b", headers=packed).status == 415
+    body, kind = b"\xef\xbb\xbf\0\xff\r\n", "application/x-odd"
+    world.request("POST", "/messages", body=body, headers={"Content-Type": kind})
+    taken = world.request("GET", "/message")
+    assert (taken.data, taken.headers["Content-Type"]) == (body, kind)
+    assert world.request("GET", "/message").status == 204
 
 
 def test_a_lookup_whose_taker_is_silent_is_offered_again(world):

@@ -1,0 +1,31 @@
+"""Who may use lookups and the board, among those who may search."""
+
+import pytest
+from flask import Flask, g
+
+from engine.search.searching import Scope
+from findwell import FindwellError
+from webapp.callers import Access, Caller
+from webapp.lookup_api import check_caller
+
+
+@pytest.mark.parametrize(
+    ("key", "scope", "status"),
+    [
+        (None, Scope(), 200),
+        (None, Scope(sources=frozenset({"Pages"})), 200),
+        (None, Scope(sources=frozenset({"Products"})), 401),
+        ("k", Scope(sources=frozenset({"Finds"})), 200),
+        ("k", Scope(sources=frozenset({"Products"})), 403),
+        ("k", Scope(filter={"Groups": "staff"}), 403),
+    ],
+)
+def test_a_caller_needs_access_to_what_was_crawled(key, scope, status):
+    with Flask(__name__).app_context():
+        g.caller = Caller(Access.SEARCH, scope, key)
+        if status == 200:
+            check_caller()
+        else:
+            with pytest.raises(FindwellError) as refusal:
+                check_caller()
+            assert refusal.value.status == status
