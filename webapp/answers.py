@@ -14,7 +14,6 @@ from webapp.pages import error_page, wants_page
 from webapp.services import services
 
 _encode = msgspec.json.Encoder().encode
-_BODY_UNREAD = (401, 403, 405, 413, 429)
 log = logging.getLogger("findwell")
 
 
@@ -34,8 +33,6 @@ def refusal(error: FindwellError) -> Response:
     services().usage.refusals[error.status, error.code] += 1
     body = {"Error": {"Code": error.code, "Message": error.message, "Path": error.path}}
     answer = error_page(error) if wants_page() else json_answer(body, error.status)
-    if error.status in _BODY_UNREAD and request.content_length:
-        answer.headers["Connection"] = "close"  # the server may drop it, so let no client reuse it
     if error.status == 401:
         answer.headers["WWW-Authenticate"] = "Bearer"
     if error.status in (429, 503):

@@ -55,6 +55,7 @@ def create_app(services: Services) -> Flask:
         app.register_blueprint(board.blueprint)
     needs(Access.OPEN)(app.view_functions["static"])
     app.before_request(partial(check_access, services, app.view_functions))
+    app.after_request(bodies.close_if_unread)
     app.teardown_request(bodies.release)
     register_errors(app)
     prepare_templates(app)

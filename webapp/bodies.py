@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import msgspec
-from flask import request
+from flask import Response, request
 
 from conf.decoding import advice, describe, shown
 from conf.settings import Limits
@@ -19,6 +19,7 @@ from webapp.services import services
 Shape = TypeVar("Shape")
 _MEGABYTE = 2**20
 _RESERVED = "findwell.reserved_bytes"
+_IS_READ = "findwell.body_is_read"
 _MALFORMED = (msgspec.DecodeError, UnicodeDecodeError)
 _decode = msgspec.json.Decoder().decode
 
@@ -33,6 +34,7 @@ def body() -> bytes:
     is_chunked = "HTTP_TRANSFER_ENCODING" in environ
     _reserve(most if is_chunked or encoding != "identity" else length)
     content: bytes = environ["wsgi.input"].read(length or most + 1)
+    environ[_IS_READ] = len(content) <= most
     if len(content) < length:
         raise FindwellError("bad_request", "The body ended before its Content-Length.")
     if encoding == "gzip" and len(content) <= most:
@@ -58,6 +60,15 @@ def release(_: BaseException | None) -> None:
     """Runs after every request."""
     if size := request.environ.pop(_RESERVED, 0):
         services().body_budget.give_back(size)
+
+
+def close_if_unread(answer: Response) -> Response:
+    """The server may drop a connection whose body was left unread, so no client should reuse it."""
+    environ = request.environ
+    has_body = environ.get("CONTENT_LENGTH", "0") != "0" or "HTTP_TRANSFER_ENCODING" in environ
+    if has_body and not environ.get(_IS_READ):
+        answer.headers["Connection"] = "close"
+    return answer
 
 
 def _too_large(limits: Limits) -> FindwellError:

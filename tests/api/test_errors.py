@@ -142,3 +142,11 @@ def test_a_search_says_when_it_ran_out_of_time(tmp_path, api_of, new_server):
         for phrase in ("fox", "+fox", "fox -red"):
             answer = api.search(phrase, Explain=True)
             assert (answer["Hits"], "time limit" in answer["Notice"]) == ([], True)
+
+
+def test_only_a_connection_whose_body_was_not_read_is_closed(server):
+    def closes(method, path, body=None):
+        return server.request(method, path, body).headers.get("Connection") == "close"
+
+    assert closes("GET", "/api/tables", {}) and closes("POST", "/api/nothing", {})
+    assert not closes("GET", "/api/tables") and not closes("POST", "/api/search", {"Phrase": "x"})
