@@ -4,8 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn, TypeVar
-from urllib.parse import urlencode
+from typing import NoReturn
 
 import click
 import msgspec
@@ -13,22 +12,16 @@ import msgspec
 from cli.options import with_settings
 from cli.terminal import Meter, printable
 from conf.data_folder import DataFolder
-from conf.local_server import ServerLocator
+from conf.local_server import ServerLocator, check_shared_server
 from conf.settings import Settings
 from crawler.jobs import LOG_NAME, PROJECT_ROOT, spider_command
-from crawler.lookup.lookups import RUNNING, Find, Status
+from crawler.lookup.lookups import RUNNING
 from crawler.lookup.odds import Aim
 from crawler.lookup.supervisor import LookupSupervisor
-from findwell import Client
+from findwell import Client, Find
 
-Answer = TypeVar("Answer")
 _POLL_SECONDS = 0.3
 _INTERRUPTED = 130
-
-
-class _Routes(Client):
-    def ask(self, method: str, path: str, query: str, answer: type[Answer]) -> Answer:
-        return self._call(method, f"{path}?{urlencode({'query': query})}", answer)
 
 
 @click.command()
@@ -52,20 +45,24 @@ def lookup(
     query = Aim(" ".join(words)).query
     supervisor = LookupSupervisor(settings, workers=1)
     locator = ServerLocator(settings)
-    routes = _Routes(locator.url(), locator.key(), relocate=locator.url)
+    client = Client(locator.url(), locator.key(), relocate=locator.url)
     if halt:
-        return click.echo(routes.ask("PATCH", "/halt", query, str))
-    routes.ask("PATCH", "/start", query, str)
+        client.halt_lookup(query)
+        return click.echo("Halted")
+    client.start_lookup(query)
     try:
         with _crawling(settings, supervisor):
-            for find in _finds(routes, query, settings, supervisor):
+            for find in _finds(client, query, settings, supervisor):
                 click.echo(msgspec.json.encode(find) if as_json else _described(find))
     except KeyboardInterrupt:
-        click.echo(routes.ask("PATCH", "/halt", query, str), err=True)
+        client.halt_lookup(query)
+        click.echo("Halted", err=True)
         raise SystemExit(_INTERRUPTED) from None
 
 
 def _become_crawler(settings: Settings) -> NoReturn:
+    if settings.crawl.database:
+        check_shared_server(settings)
     command, environment = spider_command(settings, "lookup", {})
     place = "the crawl database" if settings.crawl.database else settings.data
     click.echo(f"Crawling for the lookups of {place}. Ctrl-C stops.", err=True)
@@ -88,7 +85,7 @@ def _crawling(settings: Settings, supervisor: LookupSupervisor) -> Iterator[None
 
 
 def _finds(
-    routes: _Routes, query: str, settings: Settings, supervisor: LookupSupervisor
+    client: Client, query: str, settings: Settings, supervisor: LookupSupervisor
 ) -> Iterator[Find]:
     """Each once, until the lookup ends."""
     seen: set[str] = set()
@@ -96,8 +93,8 @@ def _finds(
         with Meter() as meter:
             task = meter.add_task("Looking", total=settings.lookup.pages)
             while True:
-                status = routes.ask("GET", "/status", query, Status)
-                finds = routes.ask("GET", "/search", query, list[Find])
+                status = client.lookup_status(query)
+                finds = client.finds(query)
                 news = [find for find in finds if find.href not in seen]
                 if news or status.state != RUNNING:
                     break

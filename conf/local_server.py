@@ -69,3 +69,14 @@ class ServerLocator:
                 said = folder.log_file.read_text(errors="replace").strip()
                 raise SettingsError(f"The server for {folder.path} did not start. {said[-2000:]}")
             time.sleep(_POLL_SECONDS)
+
+
+def check_shared_server(settings: Settings) -> None:
+    """For helpers, whose pages would be marked as done though only a stray server had them."""
+    if settings.url and not settings.admin_key:
+        raise SettingsError(f"Spiders need the key of {settings.url}. Set FINDWELL_ADMIN_KEY.")
+    if not (settings.url or settings.engine.nodes or DataFolder(settings.data).has_format()):
+        raise SettingsError(
+            f"{settings.data} holds no server's records. Set FINDWELL_URL to the server that is to "
+            "get the pages."
+        )

@@ -24,6 +24,7 @@ from findwell.console import (
 )
 from findwell.errors import FindwellError
 from findwell.keys import IssuedKey, KeyInfo, NewKey, Tenant
+from findwell.lookups import Find, LookupStatus, Message
 from findwell.plugins import Candidate, Enricher, Extractor, File, Ranker, ScriptSource, Window
 from findwell.search import (
     ExplainPart,
@@ -62,6 +63,7 @@ __all__ = [
     "FacetValue",
     "Field",
     "File",
+    "Find",
     "FindwellError",
     "Hit",
     "HostChange",
@@ -70,6 +72,8 @@ __all__ = [
     "KeyInfo",
     "LineError",
     "LiveSettings",
+    "LookupStatus",
+    "Message",
     "NewKey",
     "RankedPage",
     "Ranker",

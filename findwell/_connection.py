@@ -27,7 +27,7 @@ class Connection:
         relocate: Callable[[], str] | None = None,
     ) -> None:
         self.url = url.rstrip("/")
-        self._headers = {"Content-Type": "application/json"}
+        self._headers: dict[str, str] = {}
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
         if tenant:
@@ -53,7 +53,12 @@ class Connection:
             raise FindwellError("bad_answer", f"{message} Check the address.", status=502) from None
 
     def _send(
-        self, method: str, path: str, body: bytes | None, **options: Any
+        self,
+        method: str,
+        path: str,
+        body: bytes | None,
+        content_type: str = "application/json",
+        **options: Any,
     ) -> urllib3.BaseHTTPResponse:
         attempt = 0
         while True:
@@ -63,7 +68,7 @@ class Connection:
                     method,
                     self.url + path,
                     body=body,
-                    headers=self._headers,
+                    headers=self._headers | {"Content-Type": content_type},
                     redirect=False,
                     **options,
                 )

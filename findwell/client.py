@@ -8,11 +8,12 @@ import msgspec
 
 from findwell._administration import Administration
 from findwell._connection import query_string
+from findwell._lookups import Lookups
 from findwell.search import SearchRequest, SearchResponse
 from findwell.tables import DeleteReport, Record, Table, TableInfo, WriteReport
 
 
-class Client(Administration):
+class Client(Administration, Lookups):
     """Talks to one server; safe to share between threads. Every refusal is a `FindwellError`.
 
     A request that finds the server busy or away is sent again up to `retries` times. Before that,

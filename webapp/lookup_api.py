@@ -16,7 +16,7 @@ from crawler.lookup import broker, lookups
 from crawler.lookup.commands import LOOKUP, UPDATE, commands_in
 from crawler.lookup.odds import Aim
 from crawler.state.database import Database
-from findwell import FindwellError
+from findwell import Find, FindwellError, LookupStatus
 from webapp import bodies
 from webapp.access import Access, caller, key_needed, needs
 from webapp.answers import json_answer
@@ -71,17 +71,17 @@ def halt(database: Database) -> Response:
     return Response("Halted", content_type=_PLAIN_TEXT)
 
 
-@described("A query's finds, best first", query=Asked, answer=list[lookups.Find])
+@described("A query's finds, best first", query=Asked, answer=list[Find])
 def search(database: Database) -> Response:
     return json_answer(lookups.public_finds(database, bodies.query(Asked).query))
 
 
-@described("How far a lookup is", query=Asked, answer=lookups.Status)
+@described("How far a lookup is", query=Asked, answer=LookupStatus)
 def status(database: Database) -> Response:
     query = bodies.query(Asked).query
     if not (lookup := lookups.unposted(database, query)):
         raise FindwellError("unknown_lookup", f"{shown(query)} was not started.", "query", 404)
-    return json_answer(lookups.Status(lookup.state, lookup.pages, lookup.ending))
+    return json_answer(LookupStatus(lookup.state, lookup.pages, lookup.ending))
 
 
 @described("Queue a message", body=bytes, body_media="*/*", answer=holding("id", int))

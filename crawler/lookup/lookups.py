@@ -9,24 +9,11 @@ from conf.lookup import LookupSettings
 from crawler.lookup import broker
 from crawler.lookup.odds import Aim, spelling
 from crawler.state.database import Database, marks
-from findwell import FindwellError
+from findwell import Find, FindwellError
 
 RUNNING, HALTED, FINISHED = "running", "halted", "finished"
 FIRST_THRESHOLD = 0.3
 MAX_FINDS = 50
-
-
-class Find(msgspec.Struct):
-    href: str
-    text: str
-    odds: float
-    description: str
-
-
-class Status(msgspec.Struct):
-    state: str
-    pages: int
-    ending: str
 
 
 @dataclass(frozen=True)

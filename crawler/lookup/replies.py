@@ -5,8 +5,9 @@ from collections import Counter
 from conf.lookup import LookupSettings
 from conf.sql import clock
 from crawler.lookup import lookups, posts
-from crawler.lookup.lookups import Find, Lookup
+from crawler.lookup.lookups import Lookup
 from crawler.state.database import Database
+from findwell import Find
 
 _CLEARLY_BETTER = 0.05
 _FINDS_IN_REPLY = 5

@@ -14,12 +14,11 @@ from crawler.lookup import addresses
 from crawler.lookup.cache import Answer, PageCache
 from crawler.lookup.frontier import Lead
 from crawler.lookup.index import Index
-from crawler.lookup.lookups import Find
 from crawler.lookup.manners import Manners, is_overloaded, redirect_target
 from crawler.lookup.odds import Aim, description_of
 from crawler.outcomes import MAX_HOPS
 from crawler.reading import Reader
-from findwell import Record
+from findwell import Find, Record
 
 READ, PRIVATE, UNREACHABLE, ROBOTS = "read", "private", "unreachable", "robots"
 FAILED, MOVED = "failed", "moved"

@@ -200,3 +200,5 @@ def test_the_command_prints_finds_and_says_why_it_has_none(world):
     world.site("start.test", {"/": titled("Green tea\x1b[2J")})
     result = world.run("lookup", "green", "tea")
     assert result.returncode == 0 and f"Green tea\\x1b[2J\n      {START}" in result.stdout
+    assert json.loads(world.run("lookup", "--json", "green tea").stdout)["href"] == START
+    assert world.run("lookup", "--halt", "green tea").stdout == "Halted\n"

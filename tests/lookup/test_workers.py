@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from findwell import Message
 from lookup.world import START, World, titled
 from servers import COMMAND
 from web.visiting import Visitor
@@ -74,10 +75,9 @@ def test_a_message_is_queued_as_it_was_sent_or_not_at_all(world):
     packed = {"Content-Encoding": "gzip"}
     assert world.request("POST", "/messages", body=b"\x1f\x8b", headers=packed).status == 415
     body, kind = b"\xef\xbb\xbf\0\xff\r\n", "application/x-odd"
-    world.request("POST", "/messages", body=body, headers={"Content-Type": kind})
-    taken = world.request("GET", "/message")
-    assert (taken.data, taken.headers["Content-Type"]) == (body, kind)
-    assert world.request("GET", "/message").status == 204
+    world.client.add_message(body, kind)
+    assert world.client.take_message() == Message(body, kind)
+    assert world.client.take_message() is None
 
 
 def test_a_lookup_whose_taker_is_silent_is_offered_again(world):

@@ -8,10 +8,10 @@ from flask import Blueprint, Response, redirect, request, url_for
 from werkzeug import Response as AnyResponse
 
 from crawler.lookup import lookups, posts
-from crawler.lookup.lookups import Find, Lookup
+from crawler.lookup.lookups import Lookup
 from crawler.lookup.posts import Post, Thread
 from crawler.state.database import Database
-from findwell import FindwellError
+from findwell import Find, FindwellError
 from webapp import sessions
 from webapp.access import Access, caller, shows
 from webapp.board import markup, posting

@@ -1,0 +1,22 @@
+"""What a lookup reports, and the broker's messages. These routes spell keys in lower case."""
+
+import msgspec
+
+
+class Find(msgspec.Struct):
+    href: str
+    text: str
+    odds: float
+    description: str
+
+
+class LookupStatus(msgspec.Struct):
+    state: str
+    """`running`, `halted` or `finished`."""
+    pages: int
+    ending: str
+
+
+class Message(msgspec.Struct):
+    body: bytes
+    content_type: str
