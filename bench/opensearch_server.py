@@ -1,7 +1,6 @@
 """Runs OpenSearch, from conda-forge, on loopback."""
 
 import os
-import pwd
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -11,7 +10,7 @@ from typing import Any, Self
 import msgspec
 import urllib3
 
-from bench.processes import BenchError, Daemon, free_port
+from bench.processes import BenchError, Daemon, free_port, unprivileged
 from conf.java import toolchain_folder
 from pylucene import toolchain
 
@@ -84,7 +83,7 @@ class OpenSearchServer:
             self.folder / "opensearch.log",
             self._env,
             cwd=self._home,
-            **_unprivileged(),
+            **unprivileged(),
         )
 
     def stop(self) -> None:
@@ -120,11 +119,3 @@ class OpenSearchServer:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-
-
-def _unprivileged() -> dict[str, Any]:
-    """The `Popen` options that give up root."""
-    if os.geteuid():
-        return {}
-    nobody = pwd.getpwnam("nobody")
-    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

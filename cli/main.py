@@ -21,6 +21,7 @@ COMMANDS = {
     "reindex": "cli.upkeep:reindex",
     "backup": "cli.backups:backup",
     "restore": "cli.backups:restore",
+    "migrate": "cli.migrate:migrate",
     "lookup": "cli.lookup:lookup",
     "rank": "cli.rank:rank",
 }

@@ -27,17 +27,18 @@ def is_inside(name: str) -> bool:
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
 
 
-def verified(folder: Path) -> Manifest:
-    """The manifest of a backup whose every file is there and unchanged."""
+def verified(folder: Path, place: str | None = None) -> Manifest:
+    """The manifest of a backup whose every file is there and unchanged. `place` is its source."""
+    place = place or str(folder)
     try:
         manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
     except (OSError, msgspec.DecodeError):
-        message = f"{folder} is not a whole backup: it has no readable {MANIFEST}."
+        message = f"{place} is not a whole backup: it has no readable {MANIFEST}."
         raise SettingsError(message) from None
     for name, wanted in manifest.files.items():
         file = folder / name
         if not is_inside(name) or not file.is_file():
-            raise SettingsError(f"The backup in {folder} is damaged: {name} is missing.")
+            raise SettingsError(f"The backup in {place} is damaged: {name} is missing.")
         if file_hash(file) != wanted:
-            raise SettingsError(f"The backup in {folder} is damaged: {name} has changed.")
+            raise SettingsError(f"The backup in {place} is damaged: {name} has changed.")
     return manifest

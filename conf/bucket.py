@@ -38,6 +38,7 @@ class Bucket:
         try:
             import boto3
             from botocore.config import Config
+            from botocore.session import get_session
         except ImportError:
             raise SettingsError(_MISSING_EXTRA) from None
         self.url = url.rstrip("/")
@@ -52,8 +53,11 @@ class Bucket:
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
+        session = get_session()
+        if settings.endpoint:  # another store has no use for a role from Amazon's metadata address
+            session.get_component("credential_provider").remove("iam-role")
         try:
-            self._client: Any = boto3.Session().client(
+            self._client: Any = boto3.Session(botocore_session=session).client(
                 "s3",
                 endpoint_url=settings.endpoint or None,
                 region_name=settings.region or None,

@@ -22,7 +22,7 @@ class EngineSettings(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     def __post_init__(self) -> None:
         for node in self.nodes:
             parts = urlsplit(node)
-            if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+            if parts.scheme not in ("http", "https") or not parts.hostname or "@" in node:
                 raise ValueError(
                     "Give each url as http://HOST:9200 or https://HOST:9200, and a login as "
                     "user and password"

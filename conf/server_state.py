@@ -60,6 +60,17 @@ def mark_changed(state: Session) -> None:
     write_fact(state, "revision", secrets.token_bytes(16))
 
 
+def mark_served(settings: Settings, is_served: bool = True) -> None:
+    with server_state(settings) as state:
+        write_fact(state, "served", b"1" * is_served)
+
+
+def was_served(settings: Settings) -> bool:
+    """Whether a server has run on it, whose changes `findwell migrate` must not undo."""
+    with Session(settings, SCHEMA) as state:
+        return bool(read_fact(state, "served"))
+
+
 def revision(settings: Settings) -> bytes:
     """Differs after each `mark_changed`."""
     with Session(settings, SCHEMA) as state:

@@ -1,6 +1,7 @@
 """Typed settings. Flags beat FINDWELL_* variables, which beat the file, which beats defaults."""
 
 import os
+import re
 import tomllib
 from importlib import resources
 from pathlib import Path
@@ -18,7 +19,8 @@ from conf.web import WebSettings
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 PositiveNumber = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 _VARIABLES = ("data", "host", "port", "url", "admin_key")
-_DATABASE_VARIABLE = "FINDWELL_CRAWL_DATABASE"
+_MAY_BE_SECRET = re.compile(r"engine($|\.url|\.password)|storage($|\.secret_key)")
+DATABASE_VARIABLE = "FINDWELL_CRAWL_DATABASE"
 _DEFAULT_FILE = Path("findwell.toml")
 
 
@@ -90,7 +92,7 @@ class Settings(Section, kw_only=True):
     def environment(self) -> dict[str, str]:
         """The variables that make a child process load these settings."""
         variables = {f"FINDWELL_{name.upper()}": str(getattr(self, name)) for name in _VARIABLES}
-        variables[_DATABASE_VARIABLE] = self.crawl.database
+        variables[DATABASE_VARIABLE] = self.crawl.database
         return variables | {"FINDWELL_CONFIG": str(self.file or os.devnull)}
 
     def resolve(self, path: str) -> Path:
@@ -113,7 +115,7 @@ def load_settings(
     for name in _VARIABLES:
         if variable := os.environ.get(f"FINDWELL_{name.upper()}"):
             values[name] = int(variable) if name == "port" and variable.isdecimal() else variable
-    if database := os.environ.get(_DATABASE_VARIABLE):
+    if database := os.environ.get(DATABASE_VARIABLE):
         _merge(values, {"crawl": {"database": database}})
     values |= {name: flag for name, flag in (flags | {"data": data}).items() if flag is not None}
     try:
@@ -123,8 +125,8 @@ def load_settings(
         message = mistake.message
         if mistake.path == "admin_key":
             message = "admin_key must be printable ASCII without spaces."
-        elif mistake.path == "engine" and not mistake.is_unknown_key:  # it would quote a password
-            message = f"[engine]: {str(error).partition(' - at ')[0]}."
+        elif _MAY_BE_SECRET.match(mistake.path) and not mistake.is_unknown_key:
+            message = f"{mistake.path}: {str(error).partition(' - at ')[0]}."
         elif mistake.path == "crawl.database":
             form = "postgresql://user:password@host/name, with %40 for @ and %2F for /"
             message = f"crawl.database must be a URL like {form} in the password."

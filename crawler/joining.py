@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from conf.edits import Edits, read_edits
+from conf.local_server import check_shared_server
 from conf.settings import Settings, SettingsError
 from conf.sql.driver import DatabaseUnavailableError
 from conf.tenants import DEFAULT_TENANT
@@ -35,8 +36,7 @@ class Helper:
                 "--join needs the PostgreSQL database that holds the crawl. Set database under "
                 "[crawl], or FINDWELL_CRAWL_DATABASE."
             )
-        if settings.url and not settings.admin_key:
-            raise SettingsError(f"Spiders need the key of {settings.url}. Set FINDWELL_ADMIN_KEY.")
+        check_shared_server(settings)
         self._settings, self._spiders, self._say = settings, spiders, say
         self._database = Database(settings)
         self._seeds = Seeds(self._database, settings)

@@ -3,6 +3,7 @@
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from engine.deleting import being_reindexed, deletions
 from engine.schema import check_declaration, check_table_name
 from engine.search import listing
 from engine.search.columns import check_selected
-from engine.search.filters import FilterReader
+from engine.search.filters import FilterReader, GuardReader
 from engine.search.finding import Finder
 from engine.search.hits import Linker
 from engine.search.plan import Filter
@@ -222,9 +223,16 @@ class LocalEngine(Engine):
         for table in self._all_tables():
             table.rebuild()
 
-    def checkpoint(self, folder: Path) -> None:
+    @contextmanager
+    def checkpoint(self, folder: Path) -> Iterator[None]:
         self._database.checkpoint(folder)
+        yield
 
     def _visible(self, scope: Scope) -> dict[str, LiveTable]:
         tables = self._tables.get(scope.tenant, {})
-        return {name: table for name, table in tables.items() if scope.allows(name)}
+        visible = {name: table for name, table in tables.items() if scope.allows(name)}
+        for name, table in visible.items() if scope.filter else ():
+            # The old index may lack the terms that would hide a record.
+            if table.is_outdated and GuardReader(table.schema).read(scope.filter or {}).negates:
+                raise being_reindexed(name)
+        return visible

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -118,5 +119,8 @@ class Engine(ABC):
     def reindex(self) -> None: ...
 
     @abstractmethod
-    def checkpoint(self, folder: Path) -> None:
-        """The records as they are now, as a RocksDB in a new folder on the data folder's disk."""
+    def checkpoint(self, folder: Path) -> AbstractContextManager[None]:
+        """Leaves the records, as they were on entering, as a RocksDB in a new folder.
+
+        Entering is quick. The folder must be on the data folder's disk.
+        """

@@ -71,3 +71,20 @@ def cluster_settings(opensearch, seaweed):
         )
 
     return settings
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason="The extra `scale` is not installed")
+    from bench.postgres_server import PostgresServer
+
+    if not PostgresServer.is_installed():
+        pytest.skip("PostgreSQL is not installed")
+    with scratch_folder() as folder, PostgresServer(folder / "postgres") as server:
+        yield server
+
+
+@pytest.fixture
+def database(postgres):
+    """The URL of an empty one in PostgreSQL."""
+    return postgres.new_database()

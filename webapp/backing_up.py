@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from functools import partial
@@ -31,10 +31,10 @@ class Backup:
         data.scratch.mkdir(exist_ok=True)
         self._folder = Path(tempfile.mkdtemp(dir=data.scratch))
         try:
-            if settings.crawl.database:
-                _copy_shared_state(settings, self._folder, engine)
-            else:
-                _copy_databases(data.path, self._folder, engine)
+            copy = _copy_shared_state if settings.crawl.database else _copy_databases
+            with ExitStack() as later:
+                records = engine.checkpoint(self._folder / "records")
+                copy(settings, self._folder, lambda: later.enter_context(records))
             for file in filter(Path.exists, (data.format_file, data.admin_key_file)):
                 shutil.copy(file, self._folder)
         except BaseException:
@@ -57,28 +57,28 @@ class Backup:
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
-def _copy_shared_state(settings: Settings, target: Path, engine: Engine) -> None:
+def _copy_shared_state(settings: Settings, target: Path, checkpoint: Callable[[], None]) -> None:
     """From PostgreSQL into the usual two files, so that any backup can be restored anywhere."""
     files = replace(settings, data=target, crawl=replace(settings.crawl, database=""))
-    copy_state(settings, files, at_snapshot=lambda: engine.checkpoint(target / "records"))
+    copy_state(settings, files, at_snapshot=checkpoint)
     shutil.rmtree(target / "run")
 
 
-def _copy_databases(data: Path, target: Path, engine: Engine) -> None:
+def _copy_databases(settings: Settings, target: Path, checkpoint: Callable[[], None]) -> None:
     """The SQL writers wait only until each file has a reader and the records a checkpoint."""
 
     def connect(stack: ExitStack, file: Path) -> sqlite3.Connection:
         connection = sqlite3.connect(file, _LOCK_SECONDS, isolation_level=None)
         return stack.enter_context(closing(connection))
 
-    files = sorted(data.glob("*.sqlite"))
+    files = sorted(settings.data.glob("*.sqlite"))
     with ExitStack() as reading:
         readers = {file: connect(reading, file) for file in files}
         with ExitStack() as pausing:
             for file in files:
                 connect(pausing, file).execute("BEGIN IMMEDIATE")
                 readers[file].execute("BEGIN").execute("SELECT count(*) FROM sqlite_schema")
-            engine.checkpoint(target / "records")
+            checkpoint()
         # The smallest first, since a file without a write-ahead log stays locked while it is read.
         for file in sorted(files, key=lambda it: it.stat().st_size):
             with ExitStack() as copying:

@@ -7,7 +7,7 @@ import time
 from flask import current_app
 
 from conf.edits import read_edits
-from conf.server_state import revision
+from conf.server_state import mark_served, revision
 from conf.settings import Settings, SettingsError
 from crawler.files.opening import Opener
 from engine.service import Engine
@@ -35,6 +35,7 @@ class Services:
         self._applying = threading.Lock()
         self.apply_edits()
         if settings.crawl.database:
+            mark_served(settings)
             threading.Thread(target=self._follow_others, name="shared state", daemon=True).start()
 
     def apply_edits(self) -> None:

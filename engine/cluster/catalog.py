@@ -81,6 +81,21 @@ class Catalog:
             if is_current or self._put("installation", found | ours, _unchanged(stored)):
                 return str(found["id"])
 
+    def mark_served(self) -> None:
+        self._put("served", {}, _unchanged(None))
+
+    def was_served(self) -> bool:
+        return bool(self._get("served"))
+
+    def identity(self) -> str:
+        """Unlike `installation`, it differs in a copy that was restored from a snapshot."""
+        [index] = self._connection.call("GET", f"/{self._index}/_settings/index.uuid").values()
+        return str(index["settings"]["index"]["uuid"])
+
+    def map_fields(self, alias: str, schema: Schema) -> None:
+        mappings = {"properties": layout.field_mappings(schema)}
+        self._connection.call("PUT", f"/{alias}/_mapping", mappings)
+
     def find(self, tenant: str, name: str) -> ClusterTable | None:
         stored = self._get(layout.digest(f"{tenant}/{name}"))
         return self._table(stored) if stored else None
@@ -115,8 +130,8 @@ class Catalog:
             if self.count() >= _MOST_TABLES:
                 raise SettingsError(f"On OpenSearch there can be {_MOST_TABLES:,} tables.")
             self._make_index(f"{alias}-1", layout.index_definition(self._settings, alias, schema))
-        elif (mappings := layout.field_mappings(schema)) != layout.field_mappings(former.schema):
-            self._connection.call("PUT", f"/{alias}/_mapping", {"properties": mappings})
+        elif layout.field_mappings(schema) != layout.field_mappings(former.schema):
+            self.map_fields(alias, schema)
         document = {"tenant": entry.tenant, "entry": msgspec.json.encode(entry).decode()}
         id = layout.digest(f"{entry.tenant}/{entry.name}")
         if written := self._put(id, document, former.unchanged if former else _unchanged(None)):

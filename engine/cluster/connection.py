@@ -1,10 +1,13 @@
 """Requests to OpenSearch, which ride out an overloaded or a lost node."""
 
+import copy
 import itertools
+import logging
+import math
 import random
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import urllib3
@@ -21,6 +24,7 @@ _LONGEST_PAUSE_SECONDS = 2
 _REST_SECONDS = 10
 _CONNECTIONS = 16
 _encoder = msgspec.json.Encoder()
+log = logging.getLogger("findwell")
 
 
 class RefusedError(FindwellError):
@@ -75,7 +79,9 @@ class Patience:
             time.sleep(random.uniform(0, longest))
 
     def run_out(self) -> FindwellError:
-        message = f"OpenSearch is not available ({self.trouble}). Send the request again."
+        """The cause names a node, which is not for every caller to know."""
+        log.warning("OpenSearch is not available: %s", self.trouble)
+        message = "OpenSearch is not available, and the log says why. Send the request again."
         return FindwellError("unavailable", message, status=503)
 
 
@@ -84,6 +90,7 @@ class Connection:
         engine = settings.engine
         self.prefix = engine.prefix
         self._seconds = engine.patience_seconds
+        self._deadline: float | None = None
         self._rests_until = dict.fromkeys(engine.nodes, 0.0)
         headers = {"Content-Type": "application/json"}
         try:
@@ -100,6 +107,18 @@ class Connection:
             timeout=urllib3.Timeout(connect=2, read=self._seconds + settings.limits.search_seconds),
             ca_certs=str(settings.resolve(engine.ca_file)) if engine.ca_file else None,
         )
+
+    def until(self, deadline: float) -> Self:
+        """One whose searches stop then, by `time.monotonic`, with what they have found."""
+        hurried = copy.copy(self)
+        hurried._deadline = deadline
+        return hurried
+
+    def _timed(self, body: Json) -> Json:
+        if self._deadline is None:
+            return body
+        left = max(1, math.ceil((self._deadline - time.monotonic()) * 1000))
+        return body | {"timeout": f"{left}ms"}
 
     def patience(self) -> Patience:
         return Patience(self._seconds)
@@ -128,14 +147,19 @@ class Connection:
 
     def search(self, index: str, body: Json, **parameters: str) -> Json:
         query = "&".join(f"{name}={value}" for name, value in parameters.items())
-        return self.call("POST", f"/{index}/_search?{query}" if index else "/_search", body)
+        path = f"/{index}/_search?{query}" if index else "/_search"
+        return self.call("POST", path, self._timed(body))
 
     def searches(self, asked: Sequence[tuple[str, Json]], preference: str = "") -> list[Json]:
         """Several in one request. The same `preference` gets the same copies of the shards."""
         if not asked:
             return []
         header = {"preference": preference} if preference else {}
-        lines = (line for index, body in asked for line in ({"index": index, **header}, body))
+        lines = (
+            line
+            for index, body in asked
+            for line in ({"index": index, **header}, self._timed(body))
+        )
         return list(self.call("POST", "/_msearch", _encoder.encode_lines(lines))["responses"])
 
     def _node(self) -> str:

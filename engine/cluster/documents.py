@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from conf.decoding import shown
 from engine.cluster.catalog import ClusterTable
 from engine.cluster.connection import Connection, Json
 from engine.cluster.layout import digest
@@ -103,35 +104,41 @@ class Documents:
             yield some
             after = some[-1].stored.id
 
+    def walk_by_age(self, table: ClusterTable, **more: Any) -> Iterator[list[Document]]:
+        """All of them, in the order in which hits tie."""
+        more |= {"sort": ["written", "id"], "track_total_hits": False}
+        while some := self.some(table, {"match_all": {}}, _WALKED_AT_ONCE, **more):
+            yield some
+            more["search_after"] = [some[-1].stored.written, some[-1].stored.id]
+
     def refresh(self, table: ClusterTable) -> None:
         """Lets searches see every answered write."""
         self._connection.call("POST", f"/{table.index}/_refresh")
 
     def records(self, stored: Sequence[Stored], names: Sequence[str] | None = None) -> list[Record]:
         """Whole, or with `names` at least in those fields."""
-        records, are_whole = self.records_at_hand(stored, names)
-        if not are_whole:
-            message = "A record's text cannot be had from the store. The server's log says why."
-            if not self._texts:
-                message = "A record's text is in S3, and the setting [storage] url is empty."
+        records, lacking = self.records_at_hand(stored, names)
+        if lacking:
+            why = "The log says why." if self._texts else "The setting [storage] url is empty."
+            message = f"The text of the record {shown(min(lacking))} cannot be had from S3. {why}"
             raise FindwellError("unavailable", message, status=503)
         return records
 
     def records_at_hand(
         self, stored: Sequence[Stored], names: Sequence[str] | None = None
-    ) -> tuple[list[Record], bool]:
-        """With None for a text that cannot be had, and whether there is no such text."""
+    ) -> tuple[list[Record], set[str]]:
+        """With None for a text that cannot be had, and the ids of the records that lack one."""
         roots = None if names is None else set(map(root_of, names))
         records: list[Record] = [msgspec.json.decode(each.record) for each in stored]
         places = [
-            (record, path, hash)
+            (each.id, record, path, hash)
             for each, record in zip(stored, records, strict=True)
             for path, hash in each.outside
             if roots is None or root_of(str(path[0])) in roots
         ]
-        hashes = {hash for _, _, hash in places}
+        hashes = {hash for *_, hash in places}
         texts = self._texts.load(hashes) if self._texts and hashes else {}
-        for record, path, hash in places:
+        for _, record, path, hash in places:
             holder: Any = reduce(getitem, path[:-1], record)  # type: ignore[arg-type]
             holder[path[-1]] = texts.get(hash)
-        return records, len(texts) == len(hashes)
+        return records, {id for id, *_, hash in places if hash not in texts}

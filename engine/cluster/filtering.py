@@ -3,13 +3,20 @@
 import re
 
 from engine.cluster import layout
+from engine.cluster.catalog import ClusterTable
 from engine.cluster.connection import Json
-from engine.cluster.documents import all_of, any_of, none_of
+from engine.cluster.documents import LIVE, all_of, any_of, none_of
 from engine.search.plan import Filter
 
 
 def filter_query(test: Filter | None) -> Json | None:
     return _query(test) if test else None
+
+
+def permitted(table: ClusterTable, guard: Filter | None) -> Json:
+    """A record that waits to be indexed again may lack the terms that would hide it."""
+    current = {"range": {"layout": {"gte": table.layout}}} if guard and guard.negates else None
+    return all_of(LIVE, filter_query(guard), current)
 
 
 def _query(test: Filter) -> Json:
@@ -34,6 +41,8 @@ def _query(test: Filter) -> Json:
             return {"exists": {"field": its.labels}}
         case "range":
             return _in_ranges(its.numbers, [bound + 0.0 for bound in test.ranges or ()])
+        case "unindexed":
+            return {"term": {"unindexed": True}}
         case _:
             raise AssertionError(f"{test.test} is for the built-in engine's own work")
 

@@ -97,15 +97,16 @@ class ClusterFinder(Finder):
         if not self._targets:
             return super().find(plan, sources)
         deadline = time.monotonic() + plan.seconds
-        self._matching = Matching(self._connection, plan, self._targets)
+        hurried = self._connection.until(deadline)
+        self._matching = Matching(hurried, plan, self._targets)
         signals = Signals(self._matching)
         found = Found(0, 0, signals.pair_scale(), False, [], [[] for _ in plan.facets], [])
-        offers = Offers(self._connection, self._matching)
+        if time.monotonic() >= deadline:  # a count that was cut short may have missed a term
+            return replace(found, timed_out=True)
+        offers = Offers(hurried, self._matching)
         if plan.completing is not None:
             return replace(found, offers=offers.completions(plan.completing))
-        if (seconds := deadline - time.monotonic()) <= 0:
-            return replace(found, timed_out=True)
-        self._search_tables(found, seconds)
+        self._search_tables(found, hurried)
         self._search_scripts(found)
         self._matches = sorted(self._matches, key=cmp_to_key(self._compare))[: plan.count]
         for target in self._targets:
@@ -124,11 +125,11 @@ class ClusterFinder(Finder):
             found.offers = offers.corrections()
         return found
 
-    def _search_tables(self, found: Found, seconds: float) -> None:
-        asked = [(it.table.index, self._first_pass(it, seconds)) for it in self._targets]
+    def _search_tables(self, found: Found, connection: Connection) -> None:
+        asked = [(it.table.index, self._first_pass(it)) for it in self._targets]
         # Replicas differ in their statistics, and the pages of one search must not.
         preference = "p" + layout.digest(" ".join(clause.text for clause in self._plan.clauses))
-        answers = self._connection.searches(asked, preference)
+        answers = connection.searches(asked, preference)
         for target, answer in zip(self._targets, answers, strict=True):
             found.total += answer["hits"]["total"]["value"]
             found.best = max(found.best, answer["hits"]["max_score"] or 0)
@@ -140,7 +141,7 @@ class ClusterFinder(Finder):
         for counts in found.facets:
             counts.sort(key=lambda it: (-it.count, it.value))
 
-    def _first_pass(self, target: Target, seconds: float) -> Json:
+    def _first_pass(self, target: Target) -> Json:
         plan, source = self._plan, target.source
         facets = {
             str(number): {"terms": {"field": _column(it), "size": _FACET_VALUES}}
@@ -152,7 +153,6 @@ class ClusterFinder(Finder):
             "sort": [*map(_sort, plan.sort), "_score", "written"],
             "track_scores": True,
             "track_total_hits": True,
-            "timeout": f"{math.ceil(seconds * 1000)}ms",
             "_source": False,
             "docvalue_fields": [
                 layout.names(it).numbers for it in (source.rank, source.date) if it
@@ -277,8 +277,8 @@ class ClusterFinder(Finder):
             view = self._sources[target.number].table
             assert isinstance(view, TableView)
             stored = [document.stored for document in as_documents(answer["hits"]["hits"])]
-            records, are_whole = self._documents.records_at_hand(stored)
-            self.notice = self.notice if are_whole else _LACKS_TEXT
+            records, lacking = self._documents.records_at_hand(stored)
+            self.notice = _LACKS_TEXT if lacking else self.notice
             for each, record in zip(stored, records, strict=True):
                 version, values = ids[layout.digest(each.id)], leaves(record, view.schema.columns)
                 view.records.add(view.stored, version, each.id, each.stamp, record, values)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from engine.cluster.catalog import ClusterTable
 from engine.cluster.connection import Connection, Json
-from engine.cluster.documents import LIVE, all_of, any_of
-from engine.cluster.filtering import filter_query
+from engine.cluster.documents import all_of, any_of
+from engine.cluster.filtering import filter_query, permitted
 from engine.cluster.terms import Analysed, Term, Way, occurrences
 from engine.search.plan import Plan, Source
 
@@ -32,7 +32,7 @@ class Target:
     """The terms that one of its records holds."""
 
     def __post_init__(self) -> None:
-        self.visible = all_of(LIVE, filter_query(self.source.guard))
+        self.visible = permitted(self.table, self.source.guard)
 
     def occurrences(self, ways: Sequence[Sequence[Way]]) -> Json:
         weights = (each.weight for each in self.source.fields)
@@ -46,13 +46,13 @@ class Matching:
         self._connection = connection
         self.plan = plan
         self.targets = targets
-        visible, languages = self._survey()
+        count, languages = self._survey()
         self.analysed = Analysed(plan.clauses, languages)
         self.terms = self.analysed.terms
         for target in targets:
             fields = target.source.fields
             target.ways = [[it.matches(f, target.languages) for f in fields] for it in self.terms]
-        self._weigh(visible)
+        self._weigh(count)
 
     def _survey(self) -> tuple[int, list[str]]:
         """How many records the caller may see, and the languages of all, commonest first."""

@@ -1,8 +1,9 @@
 """Copies tables, records and tombstones between a cluster and the built-in engine's RocksDB."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from conf.data_folder import DataFolder
 from conf.decoding import shown
 from conf.settings import SettingsError
 from engine.cluster.catalog import ClusterTable
+from engine.cluster.connection import Json
 from engine.cluster.documents import LIVE
 from engine.cluster.parts import Cluster
 from engine.cluster.storing import Version
@@ -21,7 +23,8 @@ from engine.storage.database import Batch, Database
 from engine.storage.records import Pointer, State, TableRecords
 from findwell import FindwellError, Record
 
-_KEPT_FOR = "10m"
+_KEPT_FOR = "1h"
+_RENEW_SECONDS = 600
 _MOVED_AT_ONCE = 200
 
 
@@ -29,8 +32,9 @@ def _refuse(message: str) -> None:
     raise SettingsError(message)
 
 
-def to_records(cluster: Cluster, folder: Path) -> None:
-    """Each table as it is at this call. The format file is put beside `folder`."""
+@contextmanager
+def to_records(cluster: Cluster, folder: Path) -> Iterator[None]:
+    """Copies on leaving what each table held on entering, and the format file beside `folder`."""
     connection = cluster.connection
     with ExitStack() as stack:
         moments = []
@@ -41,12 +45,22 @@ def to_records(cluster: Cluster, folder: Path) -> None:
             stack.callback(_release, cluster, moment)
             # Read again, so that it has every field that the records hold.
             moments.append((cluster.catalog.table(table.entry.tenant, table.name), moment))
+        yield
+        renewed_at = time.monotonic()
         data = DataFolder(Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder.parent))))
         with closing(Database(data, _refuse)) as database:
             for table, moment in moments:
-                _copy_out(cluster, table, moment, database)
+                for _ in _copy_out(cluster, table, moment, database):
+                    if time.monotonic() > renewed_at + _RENEW_SECONDS:
+                        renewed_at = time.monotonic()
+                        for _, waiting in moments:
+                            connection.search("", {"size": 0, "pit": _kept(waiting)})
         (data.path / "records").rename(folder)
         data.format_file.rename(folder.parent / data.format_file.name)
+
+
+def _kept(moment: str) -> Json:
+    return {"id": moment, "keep_alive": _KEPT_FOR}
 
 
 def _release(cluster: Cluster, moment: str) -> None:
@@ -54,10 +68,12 @@ def _release(cluster: Cluster, moment: str) -> None:
         cluster.connection.call("DELETE", "/_search/point_in_time", {"pit_id": [moment]})
 
 
-def _copy_out(cluster: Cluster, table: ClusterTable, moment: str, database: Database) -> None:
+def _copy_out(
+    cluster: Cluster, table: ClusterTable, moment: str, database: Database
+) -> Iterator[None]:
+    """Yields after each batch."""
     records, state = TableRecords(database, bytes.fromhex(table.entry.key)), State()
-    point_in_time = {"id": moment, "keep_alive": _KEPT_FOR}
-    for documents in cluster.documents.walk(table, {"match_all": {}}, pit=point_in_time):
+    for documents in cluster.documents.walk_by_age(table, pit=_kept(moment)):
         stored = [document.stored for document in documents]
         batch: Batch = {}
         for each, record in zip(stored, cluster.documents.records(stored), strict=True):
@@ -70,6 +86,7 @@ def _copy_out(cluster: Cluster, table: ClusterTable, moment: str, database: Data
             batch[records.id_key(each.id)] = packing.encode((version, each.stamp))
         database.check_room(sum(len(value or b"") for value in batch.values()))
         database.write(batch, sync=False)
+        yield
     database.write(table.entry.saved() | {records.state_key: packing.encode(state)})
 
 
@@ -106,6 +123,10 @@ class Migration:
                     f"The cluster has a table {shown(table.name)} that is no copy of one here, so "
                     "nothing was copied. Drop it there, or give another [engine] prefix."
                 )
+
+    def has_been_served(self) -> bool:
+        """Whether a server may have changed what an earlier run copied."""
+        return bool(self._cluster.catalog.count()) and self._cluster.catalog.was_served()
 
     def run(self, advance: Callable[[int], None]) -> Iterator[Moved]:
         """`advance` is told of each record twice: when it is copied, and when it is verified."""

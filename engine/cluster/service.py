@@ -1,6 +1,7 @@
 """The engine's surface, on OpenSearch."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from engine.cluster import layout, moving
 from engine.cluster.catalog import ClusterTable
 from engine.cluster.connection import Json, Patience
 from engine.cluster.documents import BRIEF, LIVE, Document, all_of
-from engine.cluster.filtering import filter_query
+from engine.cluster.filtering import filter_query, permitted
 from engine.cluster.finding import ClusterFinder, TableView
 from engine.cluster.parts import Cluster
 from engine.cluster.upkeep import Upkeep, outdated
@@ -42,6 +43,7 @@ class ClusterEngine(Engine):
         jvm.start(settings.java_heap_mb, short_lived=short_lived)
         self._cluster = cluster = Cluster(settings)
         self._catalog, self._documents = cluster.catalog, cluster.documents
+        self._catalog.mark_served()
         semantic = self._searcher.semantic
         self._upkeep = Upkeep(settings, cluster, semantic.embedder if semantic else None)
         self._upkeep.start()
@@ -126,12 +128,13 @@ class ClusterEngine(Engine):
     ) -> Iterator[Outcome]:
         table = None
         for batch in batches(writes):
-            outcomes, table = self._cluster.storer.write(tenant, name, batch, create)
+            # Once it has been seen, a table that is missing has been dropped.
+            outcomes, table = self._cluster.storer.write(
+                tenant, name, batch, None if table else create
+            )
             yield from outcomes
         if table is None and create is None:
-            self._catalog.table(
-                tenant, name
-            )  # with nothing to write, a missing one is still an error
+            self._catalog.table(tenant, name)  # a missing one is an error all the same
         elif table and wait:
             self._documents.refresh(table)
 
@@ -183,9 +186,9 @@ class ClusterEngine(Engine):
         table = self._catalog.find(scope.tenant, name) if scope.allows(name) else None
         if not table:
             return None
-        guard = filter_query(GuardReader(table.schema).read(scope.filter) if scope.filter else None)
+        guard = GuardReader(table.schema).read(scope.filter) if scope.filter else None
         found = self._documents.some(
-            table, all_of({"ids": {"values": [layout.digest(id)]}}, guard), 1
+            table, all_of({"ids": {"values": [layout.digest(id)]}}, permitted(table, guard)), 1
         )
         return next((SavedText.of(it, table.schema) for it in self._records(found, None)), None)
 
@@ -200,5 +203,5 @@ class ClusterEngine(Engine):
         for table in self._catalog.tables():
             self._upkeep.index_all(self._catalog.renew(table))
 
-    def checkpoint(self, folder: Path) -> None:
-        moving.to_records(self._cluster, folder)
+    def checkpoint(self, folder: Path) -> AbstractContextManager[None]:
+        return moving.to_records(self._cluster, folder)

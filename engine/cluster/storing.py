@@ -1,5 +1,6 @@
 """Writes documents. Each goes in only if no other has taken its place since it was read."""
 
+import logging
 import secrets
 import threading
 import time
@@ -9,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from conf.decoding import shown
 from conf.settings import Settings
 from engine import changes
 from engine.cluster import layout
@@ -25,6 +27,7 @@ from findwell import Record, Table
 _BULK_BYTES = 8 * 2**20
 _CONFLICT, _TOO_LARGE, _NOT_INDEXABLE = 409, 413, 400
 _encode = msgspec.json.Encoder().encode
+log = logging.getLogger("findwell")
 
 
 @dataclass(slots=True)
@@ -39,6 +42,8 @@ class Version:
     """0 is now."""
     embedded: str | None = None
     vector: bytes | None = None
+    token: str | None = None
+    """That of the write which this repeats, whose writer may still look for it."""
     is_bare: bool = False
     """OpenSearch has refused its terms, so it is stored without them."""
 
@@ -137,17 +142,23 @@ class Storer:
         )
         by_id = {version.id: version for version in versions}
         for _ in (patience := patience or self._connection.patience()):
+            lacks_fields = False
             for id, refusal in self._send(table, dict(waiting), patience):
                 if refusal is None or refusal.answered == _CONFLICT:
                     refused += [id] if refusal else []
                     del waiting[id]
+                elif "mapping set to strict" in refusal.message:
+                    lacks_fields, patience.trouble = True, refusal.message
                 elif refusal.answered in (_NOT_INDEXABLE, _TOO_LARGE) and not by_id[id].is_bare:
+                    log.error("The record %s is stored but not indexed. %s", shown(id), refusal)
                     by_id[id].is_bare = True
                     [waiting[id]] = self._lines(table, [by_id[id]], token)
                 elif refusal.may_pass:
                     patience.trouble = refusal.message
                 else:
                     raise refusal
+            if lacks_fields:
+                self._catalog.map_fields(table.index, table.schema)
             if not waiting:
                 # What was sent twice conflicts with itself.
                 held = self._documents.get(table, refused, brief=True)
@@ -219,7 +230,7 @@ class Storer:
             version.stamp,
             version.record is not None,
             version.written or self._clock.now(),
-            token,
+            version.token or token,
             _encode(record).decode(),
             outside,
             version.embedded,

@@ -25,10 +25,17 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _unavailable(error: BucketError) -> FindwellError:
+    log.warning("%s", error)
+    message = "The store for large texts has failed, and the log says why. Send the request again."
+    return FindwellError("unavailable", message, status=503)
+
+
 class Texts:
     def __init__(self, settings: StorageSettings, installation: str) -> None:
         self._bucket = Bucket(settings, settings.url)
         self._kept, self._doomed = f"texts/{installation}/", f"doomed/{installation}/"
+        self._owner = f"owners/{installation}"
         self._grace = settings.sweep_seconds
         self._cache: LRUCache[str, bytes] = LRUCache(settings.cache_mb * 2**20, getsizeof=len)
         self._caching = threading.Lock()
@@ -46,8 +53,7 @@ class Texts:
         try:
             list(self._threads.map(put, texts))
         except BucketError as error:
-            message = f"The store for large texts has failed, so send the write again. {error}"
-            raise FindwellError("unavailable", message, status=503) from None
+            raise _unavailable(error) from None
 
     def load(self, hashes: Collection[str]) -> dict[str, str]:
         """Those that can be had."""
@@ -84,11 +90,26 @@ class Texts:
             fetched = zip(hashes, self._threads.map(self._fetch, hashes), strict=True)
             return {hash for hash, text in fetched if text is None}
         except BucketError as error:
-            raise FindwellError("unavailable", str(error), status=503) from None
+            raise _unavailable(error) from None
 
     def _remember(self, hash: str, packed: bytes) -> None:
         with self._caching, suppress(ValueError):  # larger than the whole cache
             self._cache[hash] = packed
+
+    def claim(self, identity: str) -> bool:
+        """Whether this cluster may sweep. A copy of one would remove all that was written since."""
+        try:
+            owner = self._bucket.get(self._owner).decode()
+        except MissingObjectError:
+            self._bucket.put(self._owner, (owner := identity).encode())
+        if owner != identity:
+            log.warning(
+                "Unused texts are not removed, since these indexes are a copy. If no other cluster "
+                "uses %s any more, delete %s there.",
+                self._bucket.url,
+                self._owner,
+            )
+        return owner == identity
 
     def sweep(self, needed: Callable[[list[str]], set[str]]) -> None:
         """Dooms what no record needs, and removes what an earlier sweep doomed rightly.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from conf.decoding import shown
 from conf.settings import Settings
 from engine.cluster.catalog import ClusterTable
-from engine.cluster.connection import Json
+from engine.cluster.connection import Json, RefusedError
 from engine.cluster.documents import LIVE, Document, all_of, any_of, none_of
 from engine.cluster.parts import Cluster
 from engine.cluster.storing import Version
@@ -37,6 +37,9 @@ class Upkeep(threading.Thread):
         self._storer = cluster.storer
         self._texts = cluster.texts
         self._embedder = embedder
+        self._damaged: set[str] = set()
+        """Lost texts, whose records must not hold up the others."""
+        self._failing: set[str] = set()
 
     def run(self) -> None:
         if self._texts:
@@ -66,14 +69,29 @@ class Upkeep(threading.Thread):
             (it.index, {"size": 0, "query": any_of([outdated(it), self.unembedded(it)])})
             for it in tables
         ]
-        answers = zip(tables, self._connection.searches(asked), strict=True)
-        behind = [table for table, answer in answers if answer["hits"]["total"]["value"]]
+        try:
+            answers = zip(tables, self._connection.searches(asked), strict=True)
+            behind = [table for table, answer in answers if answer["hits"]["total"]["value"]]
+        except RefusedError:  # one has lost its index
+            behind = tables
         if not behind or not self._catalog.take_turn("indexing", _TURN_SECONDS):
             return False
-        for table in behind:
-            if not self._index_some(table):
-                self._embed_some(table)
-        return True
+        return sum(map(self._advance, behind)) > 0
+
+    def _advance(self, table: ClusterTable) -> bool:
+        try:
+            has_worked = self._index_some(table) or self._embed_some(table)
+        except FindwellError as error:
+            if table.index not in self._failing:
+                log.error("Upkeep of the table %s has failed: %s", shown(table.name), error)
+            self._failing.add(table.index)
+            return False
+        self._failing.discard(table.index)
+        return has_worked
+
+    def _some(self, table: ClusterTable, query: Json, size: int) -> list[Document]:
+        whole = none_of({"terms": {"hashes": list(self._damaged)}})
+        return self._documents.some(table, all_of(query, whole), size)
 
     def index_all(self, table: ClusterTable) -> None:
         self._documents.refresh(table)
@@ -82,26 +100,30 @@ class Upkeep(threading.Thread):
 
     def _index_some(self, table: ClusterTable) -> bool:
         """False if all that searches see is up to date."""
-        documents = self._documents.some(table, outdated(table), _INDEXED_AT_ONCE)
+        documents = self._some(table, outdated(table), _INDEXED_AT_ONCE)
         self._write_again(table, self._versions(documents))
         return bool(documents)
 
-    def _embed_some(self, table: ClusterTable) -> None:
-        if self._embedder:
-            documents = self._documents.some(table, self.unembedded(table), RECORDS_PER_ROUND)
-            versions = self._versions(documents)
+    def _embed_some(self, table: ClusterTable) -> bool:
+        if not self._embedder:
+            return False
+        documents = self._some(table, self.unembedded(table), RECORDS_PER_ROUND)
+        if versions := self._versions(documents):
             vectors = self._embedder.embed([it.record or {} for it in versions], table.schema)
             for version, vector in zip(versions, vectors, strict=True):
                 version.embedded, version.vector = self._embedder.recipe(table.schema), vector
             self._write_again(table, versions)
+        return bool(documents)
 
     def _versions(self, documents: list[Document]) -> list[Version]:
         stored = [document.stored for document in documents]
+        records, lacking = self._documents.records_at_hand(stored)
+        hashes = {hash for it in stored if it.id in lacking for _, hash in it.outside}
+        self._damaged |= self._texts.missing(hashes) if self._texts else hashes
         return [
-            Version(it.id, it.stamp, record, former, it.written, it.embedded, it.vector)
-            for former, it, record in zip(
-                documents, stored, self._documents.records(stored), strict=True
-            )
+            Version(it.id, it.stamp, record, former, it.written, it.embedded, it.vector, it.token)
+            for former, it, record in zip(documents, stored, records, strict=True)
+            if it.id not in lacking
         ]
 
     def _write_again(self, table: ClusterTable, versions: list[Version]) -> None:
@@ -110,12 +132,17 @@ class Upkeep(threading.Thread):
             self._documents.refresh(table)
 
     def _sweep(self) -> bool:
-        if self._texts and self._catalog.take_turn("sweeping", self._sweep_seconds, renew=False):
+        is_due = self._texts and self._catalog.take_turn(
+            "sweeping", self._sweep_seconds, renew=False
+        )
+        if is_due and self._texts and self._texts.claim(self._catalog.identity()):
             self._texts.sweep(self._needed)
         return False
 
     def _needed(self, hashes: list[str]) -> set[str]:
         """A table whose index cannot be searched is an error, which ends the sweep."""
+        if not self._catalog.take_turn("sweeping", self._sweep_seconds):
+            raise FindwellError("unavailable", "Another server has taken the sweep over.")
         tables = self._catalog.tables()
         held = {
             "terms": {

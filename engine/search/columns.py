@@ -58,4 +58,4 @@ def facet(name: str, counts: list[Count], schemas: Sequence[Schema]) -> list[Fac
         else:
             value = from_number(columns[0].kind, each.value)
             joined.setdefault(each.value, FacetValue(value=value, count=0)).count += each.count
-    return sorted(joined.values(), key=lambda value: -value.count)[:_FACET_VALUES]
+    return sorted(joined.values(), key=lambda it: (-it.count, it.value))[:_FACET_VALUES]

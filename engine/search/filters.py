@@ -131,7 +131,8 @@ class FilterReader:
             return self._excluding([chosen], [name]) if operator == "$Not" else chosen
         if not isinstance(value, bool):
             raise _bad(value, path, "Give true or false.")
-        return self._exists(name, path) if value else _negation(self._exists(name, path))
+        exists = self._exists(name, path)
+        return exists if value else self._excluding([exists], [])
 
 
 class GuardReader(FilterReader):
@@ -142,7 +143,7 @@ class GuardReader(FilterReader):
 
     def _excluding(self, parts: list[Filter], tested: Iterable[str]) -> Filter:
         present = [self._exists(name, "Filter") for name in tested]
-        return Filter("all", parts=[Filter("none", parts=parts), *present])
+        return Filter("all", parts=[Filter("none", parts=[*parts, Filter("unindexed")]), *present])
 
 
 def _tested_fields(filters: list[dict[str, Any]]) -> Iterator[str]:

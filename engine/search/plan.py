@@ -52,6 +52,11 @@ class Filter(Part):
     """Pairs of inclusive bounds; for `newer`, one version."""
     parts: list["Filter"] | None = None
 
+    @property
+    def negates(self) -> bool:
+        """Whether a record can pass for lack of a term."""
+        return self.test == "none" or any(part.negates for part in self.parts or ())
+
 
 class Source(Part):
     fields: list[SearchedField]

@@ -114,6 +114,7 @@ def test_joining_says_what_it_lacks(machine):
     for name, value, cause in [
         ("FINDWELL_ADMIN_KEY", "wrong", "does not know that key"),
         ("FINDWELL_ADMIN_KEY", "", "Set FINDWELL_ADMIN_KEY"),
+        ("FINDWELL_URL", "", "Set FINDWELL_URL"),
         ("FINDWELL_CRAWL_DATABASE", "", "needs the PostgreSQL database"),
     ]:
         crawler.env[name] = value
