@@ -7,7 +7,8 @@ FROM $BASE AS build
 COPY scripts/image/install-packages /usr/local/bin/
 RUN install-packages ca-certificates g++ maven openjdk-21-jdk-headless python3-dev python3-venv
 COPY . /source
-RUN /source/scripts/image/build /opt/findwell
+ARG EXTRAS=
+RUN /source/scripts/image/build /opt/findwell "$EXTRAS"
 
 FROM $BASE
 COPY scripts/image/install-packages scripts/image/prepare scripts/image/health /usr/local/bin/

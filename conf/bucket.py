@@ -27,6 +27,7 @@ class MissingObjectError(BucketError):
 class Listed(NamedTuple):
     name: str
     written_at: float
+    size: int
 
 
 def is_bucket_url(place: str) -> bool:
@@ -100,7 +101,8 @@ class Bucket:
             pages = self._client.get_paginator("list_objects_v2")
             for page in pages.paginate(Bucket=self._bucket, Prefix=prefix):
                 for each in page.get("Contents", ()):
-                    yield Listed(each["Key"][len(prefix) :], each["LastModified"].timestamp())
+                    name = each["Key"][len(prefix) :]
+                    yield Listed(name, each["LastModified"].timestamp(), each["Size"])
 
     def _object(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._folder + name}
