@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import lucene
+
 from engine.analysis import recipe
 
 LANGUAGE = "en"

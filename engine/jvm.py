@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import lucene
 import msgspec
 
-import lucene
 from engine.analysis import recipe
 
 _OPTIONS = [
