@@ -147,7 +147,7 @@ class Shift:
         if lookup.seconds >= budget.seconds:
             self._finish(lookup, f"Its time of {budget.seconds:g} seconds is up.")
         elif not lookup.is_seeded:
-            if not busy:
+            if "" not in busy:  # an update does not wait for a slow visit of the old course
                 self._launch(lookup, "", self._seed(lookup))
         elif len(busy) < min(_VISITS_PER_LOOKUP, budget.pages - lookup.pages):
             self._follow_best(lookup, busy)

@@ -16,8 +16,7 @@ def slow_site(world):
     links = [("/oolong", "Oolong"), ("/espresso", "Espresso"), "http://slow.test/"]
     pages = {"/": titled("Home", *links), "/oolong": titled("Oolong <b>tea</b>")}
     world.site("start.test", pages | {"/espresso": titled("Espresso")})
-    world.site("slow.test", {"/": lambda _: over.wait(120) and None})
-    yield
+    yield world.site("slow.test", {"/": lambda _: over.wait(120) and None})
     over.set()
 
 
@@ -67,6 +66,7 @@ def test_a_lookup_is_posted_answered_updated_and_halted_without_javascript(
 
     post("update: espresso", secret)
     await_reply("http://start.test/espresso")
+    assert slow_site.requests().count("/") <= 1  # its first request has not had to time out
     post("halt: espresso", secret)
     expect(page.locator(".lookup .tag")).to_have_text("halted")
     assert page.locator(".crawler").count() <= 4  # the front page, then the better one, twice
