@@ -14,6 +14,9 @@ _MAX_LINK_TEXT = 200
 # A page that waits longer is there to be read, as before a session times out.
 _MAX_REFRESH_SECONDS = 10
 _UNENDORSED = frozenset({"nofollow", "ugc", "sponsored"})
+_NAVIGATION = frozenset(
+    {"next", "prev", "previous", "first", "last", "up", "index", "contents", "search", "help"}
+)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _REFRESH = re.compile(r"""\s*([\d]{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 # A path that needs no more than joining to the folder that its start leads to.
@@ -74,7 +77,7 @@ class LinkReader:
                 document.canonical = document.canonical or url
             elif "alternate" in relations and attributes.sget("type").lower() in _FEED_TYPES:
                 document.feeds.append(url)
-            elif "next" in relations or ("alternate" in relations and "hreflang" in attributes):
+            elif _names_a_page(relations, node):
                 document.links.append(Link(url, "", False))
 
     def refresh_target(self, content: str) -> str | None:
@@ -91,6 +94,13 @@ class LinkReader:
         if "?" in reference:
             return web_url(self._base, reference)
         return _web_url_in_folder(self._folder, reference)
+
+
+def _names_a_page(relations: list[str], link: LexborNode) -> bool:
+    if "alternate" in relations:
+        return "hreflang" in link.attrs
+    media_type = link.attrs.sget("type").lower()  # `search` may name an OpenSearch description
+    return not _NAVIGATION.isdisjoint(relations) and (not media_type or "html" in media_type)
 
 
 def _link_text(node: LexborNode) -> str:

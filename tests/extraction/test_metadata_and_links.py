@@ -101,7 +101,8 @@ def test_which_links_count(extract):
         <a href="/ad" rel="NoFollow">ad</a><a href="/ad" rel=ugc>ad</a><a href="sub\\x">x</a>
         <a href="#top"></a><a href="mailto:a@site.test"></a><a href="file:///etc/hosts"></a>
         <a href="javascript:go()"></a><a href="http://[broken"></a><a></a><a href></a>
-        <map><area href="/map" alt="Map"></map><iframe src="/inner"></iframe>"""
+        <map><area href="/map" alt="Map"></map><iframe src="/inner"></iframe>
+        <link rel=search href=/find><link rel=search type=text/xml href=/x>"""
     assert [(link.url[16:], link.text, link.nofollow) for link in extract(html).links] == [
         ("/menu", "Logo", False),
         ("/ad", "ad", True),
@@ -109,6 +110,7 @@ def test_which_links_count(extract):
         ("/map", "Map", False),
         ("/inner", "", False),
         ("/2", "", False),
+        ("/find", "", False),
     ]
 
 
