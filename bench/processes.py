@@ -65,7 +65,12 @@ def is_listening(host: str, port: int) -> bool:
 
 
 def disk_bytes(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):  # merged away meanwhile
+                total += Path(parent, name).stat().st_size
+    return total
 
 
 class Daemon:

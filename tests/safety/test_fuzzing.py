@@ -113,7 +113,8 @@ def test_a_record_is_refused_or_comes_back_as_written(send, id, record, patch):
     path = "/api/tables/Any/records/" + quote(id, safe="").replace(".", "%2E")
     status, answer = send("PUT", path, record)
     if status == 200:
-        assert send("GET", path)[1] == record | answer
+        as_sent = json.loads(json.dumps(record))  # which joins two surrogates into one character
+        assert send("GET", path)[1] == as_sent | answer
         send("PATCH", path, patch)
         fields = [field["Name"] for field in send("GET", "/api/tables/Any")[1]["Fields"]]
         for name in fields[-2:]:
