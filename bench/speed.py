@@ -36,6 +36,7 @@ from findwell import Record
 from pylucene.steps import say
 
 Item = TypeVar("Item")
+_QUIET_SECONDS = 4  # after which Findwell has begun to merge
 PARTS = ("start", "search", "kinds", "tantivy", "index", "busy")
 
 RATE = f"Searches a second, {load.CLIENTS} clients"
@@ -87,6 +88,8 @@ class Comparison:
                 contender.server.call("POST", "/_refresh")
                 # Or its transaction log would count as disk.
                 contender.server.call("POST", "/_flush")
+            time.sleep(_QUIET_SECONDS)
+            self._settle()
             contender.server.stop()
             self.figures.add(DISK, contender.name, disk_bytes(contender.server.data) / 1e6)
             contender.server.start()

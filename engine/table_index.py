@@ -1,9 +1,11 @@
 """A table's Lucene index: made from the records, and brought up to date from their change log."""
 
 import logging
+import re
 import shutil
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -46,7 +48,9 @@ class TableIndex:
         note = self._lucene.note()
         self._committed = msgspec.json.decode(note, type=Note) if note else None
         self.layout = self._committed.layout if self._committed else 0
-        self.applied = self._compacted = self.committed
+        self.applied = self.committed
+        # A server that stops right after an import leaves the merging to the next one.
+        self._compacted = 0 if _is_scattered(folder) else self.committed
         self._refreshing = threading.Lock()
         self._snapshots: weakref.WeakSet[jvm.Snapshot] = weakref.WeakSet()
         self._has_merged = False
@@ -190,6 +194,15 @@ class TableIndex:
         with self._refreshing, suppress(jvm.LuceneError):  # the log has all that is lost here
             self._closed = True
             self._lucene.close()
+
+
+def _is_scattered(folder: Path) -> bool:
+    """Whether over a quarter of the index lies outside its largest segment."""
+    sizes: Counter[str] = Counter()
+    for file in folder.iterdir():
+        if segment := re.match(r"_[0-9a-z]+", file.name):
+            sizes[segment[0]] += file.stat().st_size
+    return max(sizes.values(), default=0) < 0.75 * sizes.total()
 
 
 def _generations(parent: Path) -> list[Path]:

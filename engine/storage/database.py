@@ -57,7 +57,7 @@ class Database:
         is_new = not data.has_format() and not any(self._folder.glob("*.sst"))
         try:
             is_small = folder_bytes(self._folder) < VERIFIED_ON_OPENING_BYTES
-            self._db: Any = rocksdict.Rdict(str(self._folder), _options(create=is_new))
+            self._db: Any = _open(self._folder, create=is_new)
             if is_small:
                 self._read_everything()
         except Exception as error:
@@ -160,7 +160,7 @@ class Database:
             if self._has_failed:
                 self.close()
                 try:
-                    self._db = rocksdict.Rdict(str(self._folder), _options(create=False))
+                    self._db = _open(self._folder, create=False)
                 except Exception as error:
                     raise _not_written(error) from error
                 self._has_failed = False
@@ -187,6 +187,12 @@ class Database:
 def _not_written(error: Exception) -> FindwellError:
     message = f"The write may not be on disk, so send it again. RocksDB says: {error}"
     return FindwellError("storage_failed", message, status=507)
+
+
+def _open(folder: Path, *, create: bool) -> rocksdict.Rdict:
+    options = _options(create=create)
+    # Unless its family is named, a database is reopened with its old options and an 8 MB cache.
+    return rocksdict.Rdict(str(folder), options, {"default": options})
 
 
 def _options(*, create: bool) -> rocksdict.Options:

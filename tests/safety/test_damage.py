@@ -121,3 +121,12 @@ def test_a_record_with_too_many_words_for_the_heap_is_kept_and_reported(tmp_path
         assert server.client.table("T").unindexed == ["big"]
         assert server.client.search("+numbers +1000001").total == 1
         assert server.client.get("T", "big")["Text"] == record["Text"]
+
+
+def test_an_index_that_was_left_in_pieces_is_merged_after_the_next_start(tmp_path):
+    with Server(tmp_path) as server:
+        for start in range(0, 600, 200):
+            server.client.put_many("T", ({"Id": start + n, "Text": "fox"} for n in range(200)))
+    with server:
+        wait_until(lambda: len(list(server.data.glob("index/*/*/*.si"))) == 1)
+        assert server.client.search("fox").total == 600

@@ -1,12 +1,15 @@
 """Moments that only the engine itself lets a test hold still."""
 
 import os
+from contextlib import closing
 
 import pytest
 
+from conf.data_folder import DataFolder
 from conf.settings import load_settings
 from engine.local import LocalEngine
 from engine.search.searching import Scope
+from engine.storage.database import Database
 from engine.writing import Write
 from findwell import SearchRequest, Table
 from websites import wait_until
@@ -54,3 +57,11 @@ def test_the_log_and_old_versions_go_once_no_search_can_see_them(engine, write):
     assert engine.search(SearchRequest(phrase="hen"), Scope()).total == 1
     engine.drop("default", "T")
     assert kinds() == []
+
+
+def test_reopened_records_keep_their_cache(tmp_path):
+    def capacity():
+        with closing(Database(DataFolder(tmp_path), print)) as database:
+            return database._db.property_int_value("rocksdb.block-cache-capacity")
+
+    assert capacity() == capacity() > 100 * 2**20
