@@ -1,5 +1,6 @@
 """The server's worker process, which holds the engine. The JVM could not be forked into it."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
@@ -20,11 +21,13 @@ from findwell import FindwellError
 Application = Callable[[dict[str, Any], Callable[..., Any]], Iterable[bytes]]
 # A search must win the GIL back several times, and would wait 5 ms each time beside a bulk write.
 _SWITCH_SECONDS = 0.0005
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 
 def load(settings: Settings, address: Address) -> Application:
     # Until Granian sets its own, the handler from the fork would swallow a request to stop.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _return_freed_memory()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     folder = DataFolder(settings.data)
     shutil.rmtree(folder.scratch, ignore_errors=True)
@@ -45,6 +48,14 @@ def load(settings: Settings, address: Address) -> Application:
     threading.Thread(target=_publish, args=(folder, address), daemon=True).start()
     threading.Thread(target=_after_serving, args=(services.close,)).start()
     return app
+
+
+def _return_freed_memory() -> None:
+    """Left alone, glibc keeps for each thread as much as its largest bulk write has taken."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 2)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**20)
 
 
 def _stop(reason: str) -> NoReturn:

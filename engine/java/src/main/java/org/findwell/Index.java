@@ -98,6 +98,7 @@ public final class Index {
   public void commit(String note) throws IOException {
     writer.setLiveCommitData(Map.of(NOTE, note).entrySet());
     writer.commit();
+    Heap.collectIfGrown();
   }
 
   /** Drops what is not committed. */
