@@ -4,6 +4,7 @@ A script of its own, since the caller installs py-rattler for it in a temporary 
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,4 @@ async def main(folder: str, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(sys.argv[1], sys.argv[2:]))
+    os._exit(0)  # rattler's threads can crash the interpreter as it shuts down
