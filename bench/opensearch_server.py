@@ -12,17 +12,31 @@ import urllib3
 
 from bench.processes import BenchError, Daemon, free_port, unprivileged
 from pylucene import toolchain
+from pylucene.steps import run, say
 from runtime.java import toolchain_folder
 
 VERSION = "==3.5.0"
+_KNN = "opensearch-knn-3.5.0.0"
+_COPY_ARTIFACT = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
 
 
 def is_installed() -> bool:
-    return (toolchain_folder("opensearch") / "finished").exists()
+    return (toolchain_folder("opensearch") / "finished").exists() and _knn_archive().exists()
 
 
 def install() -> Path:
-    return toolchain.fetch("opensearch", VERSION, otherwise="Benchmarks and tests need it.")
+    """With the k-NN plug-in beside it, which conda-forge's build lacks."""
+    folder = toolchain.fetch("opensearch", VERSION, otherwise="Benchmarks and tests need it.")
+    if not _knn_archive().exists():
+        say("fetching OpenSearch's k-NN plug-in with Maven")
+        artifact = "-Dartifact=org.opensearch.plugin:{}:{}:zip".format(*_KNN.rsplit("-", 1))
+        copy = [_COPY_ARTIFACT, artifact, f"-DoutputDirectory={folder}"]
+        run([toolchain.maven(), "-B", "-q", *copy], env={"JAVA_HOME": str(toolchain.jdk())})
+    return folder
+
+
+def _knn_archive() -> Path:
+    return toolchain_folder("opensearch") / f"{_KNN}.zip"
 
 
 class OpenSearchServer:
@@ -37,6 +51,7 @@ class OpenSearchServer:
     def __init__(self, folder: Path, heap: str = "1g") -> None:
         self.folder = folder
         self.data = folder / "data"
+        self.snapshots = folder / "snapshots"
         self.port = free_port()
         self._transport_port = free_port()
         self._discovery: dict[str, object] = {"discovery.type": "single-node"}
@@ -60,6 +75,10 @@ class OpenSearchServer:
             "cluster.initial_cluster_manager_nodes": addresses,
             "node.name": self.folder.name,
         }
+
+    def add_knn(self) -> None:
+        """Lucene's engine needs none of the native libraries, which this archive lacks."""
+        shutil.unpack_archive(_knn_archive(), self._home / "plugins/opensearch-knn")
 
     def economise(self) -> None:
         """For tests: a third less processor time over a few minutes, and a lower top speed."""
@@ -85,6 +104,7 @@ class OpenSearchServer:
     def launch(self) -> None:
         settings = {
             "path.data": self.data,
+            "path.repo": self.snapshots,
             "network.host": "127.0.0.1",
             "http.port": self.port,
             "transport.port": self._transport_port,
@@ -111,6 +131,13 @@ class OpenSearchServer:
         if response.status >= 300:
             raise BenchError(f"OpenSearch refused {method} {path}: {response.data[:2000]!r}")
         return msgspec.json.decode(response.data)
+
+    def stored_bytes(self, prefix: str) -> int:
+        """One copy of the indexes whose names start so, without their transaction logs."""
+        self.call("POST", f"/{prefix}*/_refresh")
+        self.call("POST", f"/{prefix}*/_flush")
+        stats = self.call("GET", f"/{prefix}*/_stats/store")
+        return int(stats["_all"]["primaries"]["store"]["size_in_bytes"])
 
     def _is_ready(self) -> bool:
         try:

@@ -15,7 +15,6 @@ from crawler.model import urls
 from crawler.model.errors import LoginRefusedError
 from crawler.model.file_urls import local_folder
 from crawler.model.seed import CrawlSeed
-from crawler.model.seed_options import NOT_ON_OPENSEARCH
 from crawler.publish.batches import Batch
 from crawler.publish.indexer import Indexer
 from crawler.publish.labels import send_removals, settle, while_settled
@@ -125,8 +124,6 @@ class _FolderCrawl:
         while_settled(database, settings, indexer, remove)
 
     def _prepare_for_readers(self, seed: CrawlSeed) -> None:
-        if self._settings.engine.nodes:
-            raise StoreLostError(NOT_ON_OPENSEARCH)
         if not declare_readers(self._indexer, seed.options.tenant):
             raise StoreLostError(
                 f"Copied permissions go into {COPIED_READERS}, and the declaration of {PAGES} "

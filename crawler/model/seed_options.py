@@ -14,10 +14,6 @@ from conf.validation import describe, shown
 from crawler.model import urls
 from crawler.model.file_urls import LOGIN_IN_SEED, folder_seed, is_file_url
 
-NOT_ON_OPENSEARCH = (
-    'permissions = "copy" needs the built-in engine, and [engine] url is set. On OpenSearch, limit '
-    "a seed's readers with groups."
-)
 _BARE_HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:\d))(?::\d+)?(?:[/?].*)?")
 
 
@@ -59,14 +55,12 @@ def checked_options(values: Mapping[str, Any]) -> SeedSettings:
     return options
 
 
-def check_copying(url: str, options: SeedSettings, settings: Settings) -> None:
+def check_copying(url: str, options: SeedSettings) -> None:
     if options.permissions == "copy" and not is_file_url(url):
         raise SettingsError(
             f"Permissions can be copied from a folder or a share, and {url} is a site. Limit its "
             "readers with groups."
         )
-    if options.permissions == "copy" and settings.engine.nodes:
-        raise SettingsError(NOT_ON_OPENSEARCH)
 
 
 def configured_seeds(settings: Settings) -> dict[str, dict[str, Any]]:
@@ -74,7 +68,7 @@ def configured_seeds(settings: Settings) -> dict[str, dict[str, Any]]:
     seeds, base = settings.crawl.seeds.items(), settings.resolve(".")
     found = {seed_url(url, settings, base): msgspec.to_builtins(options) for url, options in seeds}
     for url, options in found.items():
-        check_copying(url, checked_options(options), settings)
+        check_copying(url, checked_options(options))
     return found
 
 

@@ -147,7 +147,7 @@ class Seeds:
         passing = () if keep_budget else {*BUDGET} - lasting
         kept = {name: flag for name, flag in saved.items() if name not in passing}
         merged = {name: it for name, it in {**kept, **flags}.items() if it not in ([], None)}
-        check_copying(url, checked_options(merged), self._settings)
+        check_copying(url, checked_options(merged))
         if lasting := lasting & merged.keys():
             merged[_LASTING] = sorted(lasting)
         id = self._ensure(url)

@@ -28,7 +28,7 @@ from engine.model.engine import (
 from engine.model.schema import check_declaration, check_table_name
 from engine.model.writes import Outcome, Write, batches
 from engine.search.columns import check_selected
-from engine.search.engine import SearchEngine
+from engine.search.engine import Answer, Run, SearchEngine
 from engine.search.filters import FilterReader, GuardReader
 from engine.search.plan import Filter
 from engine.search.sources import unknown_table
@@ -114,8 +114,8 @@ class EmbeddedEngine(SearchEngine):
     def check_available(self) -> None:
         """It is for as long as the process runs."""
 
-    def _retriever(self) -> EmbeddedRetriever:
-        return EmbeddedRetriever()
+    def _run(self, scope: SearchScope, run: Run[Answer]) -> Answer:
+        return run(self._visible(scope), EmbeddedRetriever())
 
     def _all_tables(self) -> list[LiveTable]:
         return [table for tables in list(self._tables.values()) for table in tables.values()]

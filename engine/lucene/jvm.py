@@ -172,8 +172,10 @@ def snapshot_of(changes: Sequence[msgspec.Struct]) -> Snapshot:
         index.close()
 
 
-def outlines(texts: Sequence[msgspec.Struct]) -> bytes:
-    return bytes(_call(_Machine.running.analysis.outlines, json=texts).bytes_)
+def document_members(batch: msgspec.Struct) -> list[bytes]:
+    """For each record, the fields of its document for OpenSearch that take analysis."""
+    write = _java_class("index.ClusterDocument").members
+    return bytes(_call(write, _Machine.running.analysis, json=batch).bytes_).split(b"\n")[:-1]
 
 
 def query_words(texts: Sequence[msgspec.Struct]) -> bytes:
@@ -186,6 +188,11 @@ def search(snapshots: Sequence[Snapshot], plan: msgspec.Struct) -> bytes:
     return bytes(found.bytes_)
 
 
-def rescore(measured: msgspec.Struct) -> bytes:
-    """Ranks matches that another engine has found and measured."""
-    return bytes(_call(_Machine.running.searcher.rescore, json=measured).bytes_)
+def search_records(loaded: msgspec.Struct) -> bytes:
+    """The same on a few records that have no index in this process."""
+    return bytes(_call(_Machine.running.searcher.searchRecords, json=loaded).bytes_)
+
+
+def rescore(found: msgspec.Struct) -> bytes:
+    """Ranks the matches that OpenSearch has found and measured."""
+    return bytes(_call(_Machine.running.searcher.rescore, json=found).bytes_)

@@ -60,7 +60,8 @@ class Change(msgspec.Struct, omit_defaults=True, gc=False):
     texts: list[TextField] | None = None
     numbers: list[NumberField] | None = None
     origin: Origin | None = None
-    outline: Outline | None = None
+    outline: Outline | msgspec.Raw | None = None
+    """Raw where it was stored as JSON."""
     readers: list[str] | None = None
     """The principals of which a person must be one."""
     acls: list[str] | None = None

@@ -50,6 +50,12 @@ class Outline(msgspec.Struct, gc=False):
     slug: str | None = None
     """The last name in the page's address, which names the page as its headline does."""
 
+    def listed_share(self, length: int) -> float:
+        """How much of a text of this length is listings."""
+        runs = zip(self.starts, [*self.starts[1:], length], self.owners, strict=True)
+        listed = sum(end - start for start, end, owner in runs if owner == _IN_LISTING)
+        return listed / max(1, length)
+
 
 def page_number(anchor: str) -> int | None:
     found = _PAGE.fullmatch(anchor)

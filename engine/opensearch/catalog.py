@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,14 +13,16 @@ from conf.settings import Settings, SettingsError
 from engine.model.schema import TableSchema
 from engine.model.values import digest
 from engine.opensearch import layout
-from engine.opensearch.connection import ClusterConnection, Json, RefusedError, RetryBudget
+from engine.opensearch.connection import CONFLICT, NOT_FOUND, ClusterConnection, Json, RetryBudget
+from engine.opensearch.indexes import ClusterIndexes, IndexState
+from engine.opensearch.queries import any_of
 from engine.search.sources import unknown_table
 from engine.storage.catalog import CatalogEntry
 
-STORED_FORMAT = 1
+STORED_FORMAT = 2
 """The version of the catalog and of what a document keeps of its record."""
 _MOST_TABLES = 10_000
-_CONFLICT, _NOT_FOUND = 409, 404
+"""As many as one search lists. OpenSearch's own limit on shards comes far sooner."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class ClusterTable:
 
     entry: CatalogEntry
     schema: TableSchema
+    state: IndexState
     index: str
     """An alias, since a write to a missing alias fails where one to an index would make it."""
     unchanged: str
@@ -41,12 +44,32 @@ class ClusterTable:
     @property
     def layout(self) -> int:
         """Rises with a declaration or a release that records must be indexed again for."""
-        return self.layouts[-1]
+        return self._layouts[-1]
 
     @property
-    def layouts(self) -> list[int]:
-        """Those of the present declaration in each format. Filters read them all alike."""
+    def _layouts(self) -> list[int]:
         return [self.entry.layout + 1 + (earlier << 32) for earlier in range(layout.FORMAT)]
+
+    @property
+    def as_declared(self) -> Json:
+        """The records indexed for the present declaration. Filters read every format alike."""
+        later = {"range": {"layout": {"gte": self.layout}}}
+        return any_of([later, {"terms": {"layout": self._layouts}}])
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A tenant's tables as they were last read, and a search that tells whether they still are."""
+
+    tables: list[ClusterTable]
+    index: str
+    check: Json
+    revision: tuple[int, int]
+
+    def is_current(self, checked: Json) -> bool:
+        """Each write takes a higher sequence number."""
+        sums = checked["aggregations"]["revision"]
+        return (sums["count"], sums["sum"]) == self.revision
 
 
 @lru_cache(maxsize=1024)
@@ -64,15 +87,18 @@ def _unchanged(document: Json | None) -> str:
 class ClusterCatalog:
     """The index that lists the tables and holds their rules and the leases."""
 
-    def __init__(self, connection: ClusterConnection, settings: Settings) -> None:
+    def __init__(
+        self, connection: ClusterConnection, indexes: ClusterIndexes, settings: Settings
+    ) -> None:
         self._connection = connection
-        self._settings = settings.engine
+        self._indexes = indexes
+        self._listings: dict[str, Listing] = {}
         self.index = f"{connection.prefix}-catalog"
         self._server = secrets.token_hex(8)
         keyword = {"type": "keyword"}
         mappings = {"dynamic": False, "properties": {"tenant": keyword, "rule_of": keyword}}
-        sizing = layout.sizing(1, self._settings.replicas)
-        self._make_index(self.index, {"settings": sizing, "mappings": mappings})
+        sizing = layout.sizing(1, settings.engine.replicas)
+        indexes.make(self.index, {"settings": sizing, "mappings": mappings})
         self.installation = self._settle_installation()
         """Sets this cluster's texts apart from any other's in the same bucket."""
         connection.call("PUT", f"/{self.index}/_mapping", mappings)  # an older one lacks `rule_of`
@@ -102,10 +128,6 @@ class ClusterCatalog:
         [index] = self._connection.call("GET", f"/{self.index}/_settings/index.uuid").values()
         return str(index["settings"]["index"]["uuid"])
 
-    def map_fields(self, alias: str, schema: TableSchema) -> None:
-        mappings = {"properties": layout.field_mappings(schema)}
-        self._connection.call("PUT", f"/{alias}/_mapping", mappings)
-
     def find(self, tenant: str, name: str) -> ClusterTable | None:
         stored = self._get(digest(f"{tenant}/{name}"))
         return self._table(stored) if stored else None
@@ -120,15 +142,33 @@ class ClusterCatalog:
         query = {"exists": {"field": "tenant"}} if tenant is None else {"term": {"tenant": tenant}}
         body = {"query": query, "size": _MOST_TABLES, "seq_no_primary_term": True}
         hits = self._connection.search(self.index, body)["hits"]["hits"]
-        return sorted(map(self._table, hits), key=lambda table: table.name)
+        tables = sorted(map(self._table, hits), key=lambda table: table.name)
+        if tenant is not None:
+            check = {
+                "query": query,
+                "size": 0,
+                "aggs": {"revision": {"stats": {"field": "_seq_no"}}},
+            }
+            revision = len(hits), sum(hit["_seq_no"] for hit in hits)
+            self._listings[tenant] = Listing(tables, self.index, check, revision)
+        return tables
+
+    def listing(self, tenant: str, *, anew: bool = False) -> Listing:
+        """Unless it is read `anew`, another server may have changed the tables since."""
+        while anew or not (known := self._listings.get(tenant)):
+            self.tables(tenant)
+            anew = False
+        return known
 
     def count(self, retries: RetryBudget | None = None) -> int:
         body = {"query": {"exists": {"field": "tenant"}}}
         return int(self._connection.call("POST", f"/{self.index}/_count", body, retries)["count"])
 
     def _table(self, document: Json) -> ClusterTable:
-        entry, schema = _decoded(document["_source"]["entry"])
-        return ClusterTable(entry, schema, self._alias(entry), _unchanged(document))
+        stored = document["_source"]
+        entry, schema = _decoded(stored["entry"])
+        state = msgspec.convert(stored.get("state", {}), IndexState)
+        return ClusterTable(entry, schema, state, self._alias(entry), _unchanged(document))
 
     def _alias(self, entry: CatalogEntry) -> str:
         return f"{self._connection.prefix}-{entry.key}"
@@ -139,18 +179,61 @@ class ClusterCatalog:
         if former is None:
             if self.count() >= _MOST_TABLES:
                 raise SettingsError(f"On OpenSearch there can be {_MOST_TABLES:,} tables.")
-            self._make_index(f"{alias}-1", layout.index_definition(self._settings, alias, schema))
-        elif layout.field_mappings(schema) != layout.field_mappings(former.schema):
-            self.map_fields(alias, schema)
-        document = {"tenant": entry.tenant, "entry": msgspec.json.encode(entry).decode()}
-        id = digest(f"{entry.tenant}/{entry.name}")
-        if written := self._put(id, document, former.unchanged if former else _unchanged(None)):
-            return self._table(written | {"_source": document})
+            state = self._indexes.make_for(schema, f"{alias}-1", alias)
+        else:
+            state = former.state
+            if layout.field_mappings(schema) != layout.field_mappings(former.schema):
+                self._indexes.map_fields(alias, schema)
+        if saved := self._save(entry, state, former):
+            return saved
         # A request that was sent twice meets its own first attempt.
         winner = self.find(entry.tenant, entry.name)
         if former is None and not (winner and winner.entry.key == entry.key):
-            self._drop_index(alias)
+            self._indexes.drop(alias)
         return winner if winner and winner.entry == entry else None
+
+    def _save(
+        self, entry: CatalogEntry, state: IndexState, former: ClusterTable | None
+    ) -> ClusterTable | None:
+        encoded = msgspec.json.encode(entry).decode()
+        document = {"tenant": entry.tenant, "entry": encoded, "state": msgspec.to_builtins(state)}
+        id = digest(f"{entry.tenant}/{entry.name}")
+        written = self._put(id, document, former.unchanged if former else _unchanged(None))
+        self._listings.pop(entry.tenant, None)
+        return self._table(written | {"_source": document}) if written else None
+
+    def reloaded(self, table: ClusterTable) -> ClusterTable:
+        found = self.find(table.entry.tenant, table.name)
+        if not found or found.index != table.index:
+            raise unknown_table(table.name, [])
+        return found
+
+    def change_state(
+        self, table: ClusterTable, to: Callable[[IndexState], IndexState]
+    ) -> ClusterTable:
+        for _ in (retries := self._connection.retry_budget()):
+            if (state := to(table.state)) == table.state:
+                return table
+            if saved := self._save(table.entry, state, table):
+                return saved
+            table = self.reloaded(table)
+        raise retries.run_out()
+
+    def order_languages(self, table: ClusterTable, counts: Mapping[str, int]) -> ClusterTable:
+        """None is left out, since a record in it may be on its way."""
+
+        def ordered(state: IndexState) -> IndexState:
+            known = dict.fromkeys([*state.languages, *counts])
+            return replace(state, languages=tuple(sorted(known, key=lambda it: -counts.get(it, 0))))
+
+        return self.change_state(table, ordered)
+
+    def adopt(self, table: ClusterTable) -> ClusterTable:
+        """Lets an index that an earlier release made be searched and written until it is moved."""
+        self._indexes.map_fields(table.index, table.schema)
+        self._connection.call("POST", f"/{table.index}/_refresh")
+        table = self.order_languages(table, self._indexes.language_counts(table.index))
+        return self.change_state(table, lambda state: self._indexes.inspect(table.index, state))
 
     def change(
         self, tenant: str, name: str, to: Callable[[CatalogEntry | None], CatalogEntry]
@@ -173,11 +256,12 @@ class ClusterCatalog:
 
     def drop(self, table: ClusterTable) -> None:
         """The index goes first, so that a drop which is cut short leaves no records unlisted."""
-        self._drop_index(table.index)
+        self._indexes.drop(table.index)
         id = digest(f"{table.entry.tenant}/{table.name}")
         while (found := self.find(table.entry.tenant, table.name)) and found.index == table.index:
             path = f"/{self.index}/_doc/{id}?refresh=true&{found.unchanged}"
-            self._unless((_CONFLICT, _NOT_FOUND), "DELETE", path)
+            self._connection.unless((CONFLICT, NOT_FOUND), "DELETE", path)
+        self._listings.pop(table.entry.tenant, None)
 
     def take_lease(self, work: str, seconds: float, *, renew: bool = True) -> bool:
         """Whether this server is to do some work, which no other then starts for so long."""
@@ -193,7 +277,11 @@ class ClusterCatalog:
     def store(self, id: str, document: Json | None) -> None:
         """Whatever was there before. None deletes it."""
         path = f"/{self.index}/_doc/{id}?refresh=true"
-        self._unless((_NOT_FOUND,), "PUT" if document else "DELETE", path, document)
+        self._connection.unless((NOT_FOUND,), "PUT" if document else "DELETE", path, document)
+
+    def stored(self, id: str) -> Json | None:
+        document = self._get(id)
+        return document["_source"] if document else None
 
     def _get(self, id: str) -> Json | None:
         [document] = self._connection.call("POST", f"/{self.index}/_mget", {"ids": [id]})["docs"]
@@ -201,26 +289,4 @@ class ClusterCatalog:
 
     def _put(self, id: str, document: Json, condition: str) -> Json | None:
         path = f"/{self.index}/_doc/{id}?refresh=true&{condition}"
-        return self._unless((_CONFLICT,), "PUT", path, document)
-
-    def _unless(
-        self, statuses: tuple[int, ...], method: str, path: str, body: Json | None = None
-    ) -> Json | None:
-        try:
-            return self._connection.call(method, path, body)
-        except RefusedError as refusal:
-            if refusal.answered not in statuses:
-                raise
-            return None
-
-    def _make_index(self, name: str, definition: Json) -> None:
-        try:
-            self._connection.call("PUT", f"/{name}", definition)
-        except RefusedError as refusal:
-            if "already exists" not in refusal.message:
-                raise
-
-    def _drop_index(self, alias: str) -> None:
-        behind = self._unless((_NOT_FOUND,), "GET", f"/_alias/{alias}") or {}
-        for index in behind:
-            self._unless((_NOT_FOUND,), "DELETE", f"/{index}")
+        return self._connection.unless((CONFLICT,), "PUT", path, document)

@@ -5,6 +5,7 @@ import itertools
 import logging
 import math
 import random
+import re
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
@@ -17,12 +18,14 @@ from conf.settings import Settings, SettingsError
 from findwell import FindwellError
 
 Json = dict[str, Any]
+NOT_FOUND, CONFLICT = 404, 409
 PASSING = (429, 500, 502, 503, 504)
 """Statuses that overload, or a shard that is changing hands, can give."""
 _FIRST_PAUSE_SECONDS = 0.02
 _LONGEST_PAUSE_SECONDS = 2
 _REST_SECONDS = 10
-_CONNECTIONS = 16
+_CONNECTIONS = 64
+_TOO_MANY_CLAUSES = re.compile(r"too_many_(nested_)?clauses|maxClauseCount")
 _encoder = msgspec.json.Encoder()
 log = logging.getLogger("findwell")
 
@@ -32,12 +35,23 @@ class RefusedError(FindwellError):
 
     def __init__(self, status: int, error: Any) -> None:
         self.answered = status
-        if "too_many_" in str(error) and "clauses" in str(error):
+        self.is_blocked = "index write (api)" in str(error)
+        """Whether it is a write to an index that another is taking the place of."""
+        if _TOO_MANY_CLAUSES.search(str(error)):
             message = (
                 "The phrase or the filter stands for more terms than OpenSearch takes. Ask for "
                 "less, or raise the cluster's setting indices.query.bool.max_clause_count."
             )
             super().__init__("unsupported", message)
+        elif "maximum shards open" in str(error) or "maximum LOCAL_ONLY shards open" in str(error):
+            message = (
+                "OpenSearch has no room for the shards of another index. Drop a table, add a node, "
+                "or raise the cluster's setting cluster.max_shards_per_node."
+            )
+            super().__init__("unsupported", message)
+        elif "too_many_buckets" in str(error):
+            message = "The matches have too many different values to count. Narrow the search."
+            super().__init__("search_too_large", message, "Facets")
         elif "flood-stage" in str(error):
             message = "A disk of OpenSearch is nearly full. Free some, and write again."
             super().__init__("disk_full", message, status=507)
@@ -54,6 +68,10 @@ class RefusedError(FindwellError):
     @property
     def may_pass(self) -> bool:
         return self.code == "engine_failed" and self.answered in PASSING
+
+
+class UnavailableError(FindwellError):
+    """OpenSearch has not answered within the retry budget."""
 
 
 def reason(error: Any) -> str:
@@ -82,7 +100,7 @@ class RetryBudget:
         """The cause names a node, which is not for every caller to know."""
         log.warning("OpenSearch is not available: %s", self.trouble)
         message = "OpenSearch is not available, and the log says why. Send the request again."
-        return FindwellError("unavailable", message, status=503)
+        return UnavailableError("unavailable", message, status=503)
 
 
 class ClusterConnection:
@@ -146,6 +164,17 @@ class ClusterConnection:
                     raise
                 retries.trouble = refusal.message
         raise retries.run_out()
+
+    def unless(
+        self, statuses: tuple[int, ...], method: str, path: str, body: Json | None = None
+    ) -> Json | None:
+        """None if it is answered with one of these."""
+        try:
+            return self.call(method, path, body)
+        except RefusedError as refusal:
+            if refusal.answered not in statuses:
+                raise
+            return None
 
     def search(self, index: str, body: Json, **parameters: str) -> Json:
         query = "&".join(f"{name}={value}" for name, value in parameters.items())

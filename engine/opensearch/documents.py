@@ -15,11 +15,26 @@ from engine.opensearch.connection import ClusterConnection, Json
 from engine.opensearch.texts import TextStore
 from findwell import FindwellError, Record
 
-LIVE = {"term": {"live": True}}
 BRIEF = ["id", "stamp", "live", "written", "token"]
 """All but the record itself."""
 Path = list[str | int]
 _WALKED_AT_ONCE = 100
+
+
+class StoredChunks(msgspec.Struct):
+    """A record's vectors. They stay when its text changes, to spare embedding what has not."""
+
+    recipe: str
+    text: str
+    """The digest of the text that they were cut from."""
+    hashes: list[str]
+    spans: list[tuple[int, int]]
+    vectors: bytes
+    """A byte for each dimension, one chunk after the other."""
+
+    def each_vector(self) -> list[bytes]:
+        size = len(self.vectors) // max(1, len(self.hashes))
+        return [self.vectors[n * size : (n + 1) * size] for n in range(len(self.hashes))]
 
 
 class StoredRecord(msgspec.Struct, omit_defaults=True):
@@ -36,8 +51,11 @@ class StoredRecord(msgspec.Struct, omit_defaults=True):
     """JSON, with null in place of each text that is in the store."""
     outside: list[tuple[Path, str]] = []
     """Where in the record each such text belongs, and its hash."""
+    outline: str | None = None
+    """JSON: its sections, which would take longer to work out than the rest of a search."""
+    chunks: StoredChunks | None = None
     embedded: str | None = None
-    vector: bytes | None = None
+    """The chunks' recipe, if they are those of its present text."""
 
 
 class ClusterDocument(msgspec.Struct):
@@ -46,26 +64,11 @@ class ClusterDocument(msgspec.Struct):
     stored: StoredRecord = msgspec.field(name="_source")
     sequence: int = msgspec.field(name="_seq_no", default=0)
     term: int = msgspec.field(name="_primary_term", default=0)
+    index: str = msgspec.field(name="_index", default="")
 
 
 def as_documents(hits: Iterable[Json]) -> list[ClusterDocument]:
     return msgspec.convert(list(hits), list[ClusterDocument])
-
-
-def all_of(*queries: Json | None) -> Json:
-    return {"bool": {"filter": [query for query in queries if query]}}
-
-
-def any_of(queries: Iterable[Json]) -> Json:
-    """Their scores add up."""
-    given = list(queries)
-    if len(given) > 1:
-        return {"bool": {"should": given}}
-    return given[0] if given else {"match_none": {}}
-
-
-def none_of(*queries: Json) -> Json:
-    return {"bool": {"must_not": list(queries)}}
 
 
 class DocumentStore:
@@ -76,14 +79,14 @@ class DocumentStore:
         self._texts = texts
 
     def get(
-        self, table: ClusterTable, ids: Sequence[str], *, brief: bool = False
+        self, table: ClusterTable, ids: Sequence[str], only: Sequence[str] = ()
     ) -> list[ClusterDocument]:
         """Those that exist, tombstones too, as the last answered write has left them."""
         if not ids:
             return []
         # A replica that is catching up may be behind.
         path = f"/{table.index}/_mget?preference=_primary"
-        path += f"&_source_includes={','.join(BRIEF)}" if brief else ""
+        path += f"&_source_includes={','.join(only)}" if only else ""
         found = self._connection.call("POST", path, {"ids": list(map(digest, ids))})["docs"]
         return as_documents(document for document in found if document["found"])
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -21,24 +20,28 @@ from engine.model.engine import (
 )
 from engine.model.fields import select as selected
 from engine.model.schema import check_declaration, check_table_name
-from engine.model.values import digest
 from engine.model.writes import Outcome, Write, batches
-from engine.opensearch import migration
-from engine.opensearch.catalog import ClusterTable
+from engine.opensearch import index_move, layout, migration
+from engine.opensearch.catalog import ClusterTable, Listing
 from engine.opensearch.cluster import Cluster
-from engine.opensearch.connection import Json, RetryBudget
-from engine.opensearch.documents import BRIEF, LIVE, ClusterDocument, all_of
+from engine.opensearch.connection import Json, RetryBudget, UnavailableError
+from engine.opensearch.documents import BRIEF, ClusterDocument
 from engine.opensearch.filters import filter_query, permitted
 from engine.opensearch.maintenance import ClusterMaintenance, outdated
-from engine.opensearch.retriever import OpenSearchRetriever, TableView
+from engine.opensearch.queries import LIVE, all_of, none_of, with_ids
+from engine.opensearch.retriever import ListingChangedError, OpenSearchRetriever
+from engine.opensearch.views import TableView
 from engine.search.columns import check_selected
-from engine.search.engine import SearchEngine
+from engine.search.engine import Answer, Run, SearchEngine
 from engine.search.filters import FilterReader
 from engine.search.guards import guard_of
 from engine.storage.catalog import CatalogEntry
-from findwell import Difference, Record, Rule, Table, TableInfo
+from findwell import Difference, FindwellError, Record, Rule, Table, TableInfo
 
-_ONLY_REORDERS = "On OpenSearch, Semantic reorders what words find, and Hybrid finds no more."
+_ONLY_REORDERS = (
+    "OpenSearch lacks the k-NN plug-in, so Semantic reorders what words find, and Hybrid finds no "
+    "more. Install opensearch-knn on every node, and restart Findwell."
+)
 log = logging.getLogger("findwell")
 _HEALTH_SECONDS = 1
 _PAGE_BYTES = 8 * 2**20
@@ -55,7 +58,8 @@ class OpenSearchEngine(SearchEngine):
         self._cluster = cluster = Cluster(settings)
         self._catalog, self._documents = cluster.catalog, cluster.documents
         self._catalog.mark_served()
-        if self._executor.embedder:
+        self._has_copied_readers = False
+        if self._executor.embedder and not cluster.indexes.has_knn:
             log.warning(_ONLY_REORDERS)
         self._maintenance = ClusterMaintenance(settings, cluster, self._executor.embedder)
         self._maintenance.start()
@@ -69,12 +73,33 @@ class OpenSearchEngine(SearchEngine):
         self._catalog.count(RetryBudget(_HEALTH_SECONDS))
 
     def _visible(self, scope: SearchScope) -> dict[str, TableView]:
-        tables = self._catalog.tables(scope.tenant)
+        return self._views(self._catalog.tables(scope.tenant), scope)
+
+    def _views(self, tables: Sequence[ClusterTable], scope: SearchScope) -> dict[str, TableView]:
         rules = self._cluster.rules
         return {it.name: TableView(it, rules.of(it)) for it in tables if scope.allows(it.name)}
 
-    def _retriever(self) -> OpenSearchRetriever:
-        return OpenSearchRetriever(self._cluster.connection, self._documents)
+    def _run(self, scope: SearchScope, run: Run[Answer]) -> Answer:
+        """With the tables as they were last read, and once more if they have changed."""
+        connection, known = self._cluster.connection, self._catalog.listing(scope.tenant)
+        retriever = OpenSearchRetriever(connection, self._documents, known)
+        try:
+            answer = run(self._views(known.tables, scope), retriever)
+            if not retriever.unchecked or self._is_current(known, scope):
+                return answer
+        except ListingChangedError:
+            pass
+        except FindwellError as error:  # such as for a table or a field that is new
+            if (
+                not retriever.unchecked
+                or isinstance(error, UnavailableError)
+                or self._is_current(known, scope)
+            ):
+                raise
+        return run(self._visible(scope), OpenSearchRetriever(connection, self._documents, None))
+
+    def _is_current(self, known: Listing, scope: SearchScope) -> bool:
+        return self._catalog.listing(scope.tenant, anew=True).revision == known.revision
 
     def _counts(self, asked: Sequence[tuple[ClusterTable, Json]]) -> list[int]:
         counting = {"size": 0, "track_total_hits": True}
@@ -98,11 +123,19 @@ class OpenSearchEngine(SearchEngine):
             **asdict(table.schema.declaration),
             name=table.name,
             count=count,
-            rebuilding=bool(behind),
+            rebuilding=bool(behind) or self._cluster.indexes.is_outdated(table.state),
             unindexed=[document.stored.id for document in unindexed],
             unembedded=unembedded,
-            vectors=count - unembedded if self._executor.embedder else 0,
+            vectors=self._vectors(table) if self._executor.embedder else 0,
         )
+
+    def _vectors(self, table: ClusterTable) -> int:
+        embedded = all_of(LIVE, none_of(self._maintenance.unembedded(table)))
+        counted = {"vectors": {"sum": {"field": layout.VECTOR_COUNT}}}
+        answer = self._cluster.connection.search(
+            table.index, {"query": embedded, "size": 0, "aggs": counted}
+        )
+        return int(answer["aggregations"]["vectors"]["value"])
 
     def record_counts(self, tenant: str) -> dict[str, int]:
         tables = self._catalog.tables(tenant)
@@ -110,12 +143,10 @@ class OpenSearchEngine(SearchEngine):
         return {table.name: count for table, count in zip(tables, counts, strict=True)}
 
     def has_copied_readers(self) -> bool:
-        return self._came_with_copied_readers
-
-    @cached_property
-    def _came_with_copied_readers(self) -> bool:
-        """No crawl copies any here, so only a migration can have brought them."""
-        return any(table.entry.has_copied_readers for table in self._catalog.tables())
+        """What a crawl writes through another server shows here within a second or so."""
+        tables = self._maintenance.tables
+        self._has_copied_readers |= any(table.entry.has_copied_readers for table in tables)
+        return self._has_copied_readers
 
     def total_records(self) -> int:
         return sum(self._counts([(table, LIVE) for table in self._catalog.tables()]))
@@ -145,6 +176,8 @@ class OpenSearchEngine(SearchEngine):
     def _drop(self, table: ClusterTable) -> None:
         self._catalog.drop(table)
         self._cluster.rules.drop(table)
+        if table.state.is_moving:
+            self._catalog.store(index_move.progress_id(table), None)
 
     def write(
         self,
@@ -161,6 +194,7 @@ class OpenSearchEngine(SearchEngine):
             outcomes, table = self._cluster.writer.write(
                 tenant, name, batch, None if table else create
             )
+            self._has_copied_readers |= bool(table and table.entry.has_copied_readers)
             yield from outcomes
         if table is None and create is None:
             self._catalog.table(tenant, name)  # a missing one is an error all the same
@@ -169,9 +203,9 @@ class OpenSearchEngine(SearchEngine):
 
     def delete_matching(self, tenant: str, name: str, given: dict[str, Any]) -> Iterator[Outcome]:
         table = self._catalog.table(tenant, name)
-        test = filter_query(FilterReader(table.schema, [table.schema]).read(given))
+        test = filter_query(FilterReader(table.schema, [table.schema]).read(given), table)
         self._documents.refresh(table)
-        if self._counts([(table, outdated(table))])[0]:
+        if self._counts([(table, all_of(LIVE, none_of(table.as_declared)))])[0]:
             raise being_reindexed(name)
         pages = self._documents.walk(table, all_of(LIVE, test), size=_LISTED_AT_ONCE, _source=BRIEF)
         found = (document.stored for page in pages for document in page)
@@ -219,7 +253,7 @@ class OpenSearchEngine(SearchEngine):
             return None
         guard = guard_of(scope, name, table.schema)
         found = self._documents.some(
-            table, all_of({"ids": {"values": [digest(id)]}}, permitted(table, guard)), 1
+            table, all_of(with_ids([id]), LIVE, permitted(table, guard)), 1
         )
         return next((SavedText.of(it, table.schema) for it in self._records(found, None)), None)
 

@@ -1,14 +1,10 @@
 """A plan's facets as aggregations, and their buckets as counts."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import pairwise
-
-import msgspec
 
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
-from engine.opensearch.first_pass import FirstPass, TableQuery
 from engine.search.matches import FacetCount
 from engine.search.plan import DocValuesField, FacetPlan, Filter
 
@@ -22,36 +18,25 @@ def doc_values(column: DocValuesField) -> str:
 
 def aggregations(facets: Sequence[FacetPlan]) -> Json:
     """Of the facets that count the search's own matches, by their numbers."""
-    return {str(n): _aggregation(it) for n, it in enumerate(facets) if not it.independent}
+    return {str(n): aggregation(it) for n, it in enumerate(facets) if not it.independent}
 
 
-def independent_requests(first_pass: FirstPass, target: TableQuery) -> Iterator[Json]:
-    """Each of the other facets has matches of its own, and so a request."""
-    for number, facet in enumerate(first_pass.plan.facets):
-        if facet.independent and target.source.filter:
-            wider = _without(target.source.filter, facet.column.field)
-            source = msgspec.structs.replace(target.source, filter=wider)
-            yield {
-                "query": first_pass.query(replace(target, source=source)),
-                "size": 0,
-                "aggs": {str(number): _aggregation(facet)},
-            }
+def read_counts(counts: list[list[FacetCount]], answer: Json) -> None:
+    for name, counted in answer.get("aggregations", {}).items():
+        if name.isdecimal():
+            counts[int(name)] = list(map(_count, counted["buckets"]))
 
 
-def add_counts(counts: list[list[FacetCount]], answer: Json) -> None:
-    for number, counted in answer.get("aggregations", {}).items():
-        counts[int(number)] += map(_count, counted["buckets"])
-
-
-def _without(test: Filter, entry: str) -> Filter:
+def without(test: Filter, entry: str) -> Filter:
+    """The filter as an independent facet of this field sees it."""
     if test.entry == entry:
         return Filter("all", parts=[])
     if test.test != "all":
         return test
-    return Filter("all", parts=[_without(part, entry) for part in test.parts or ()])
+    return Filter("all", parts=[without(part, entry) for part in test.parts or ()])
 
 
-def _aggregation(facet: FacetPlan) -> Json:
+def aggregation(facet: FacetPlan) -> Json:
     field = doc_values(facet.column)
     if facet.bounds is None:
         return {"terms": {"field": field, "size": _FACET_VALUES}}

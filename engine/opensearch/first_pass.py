@@ -1,150 +1,179 @@
-"""The first pass of a search: every match with its BM25F score, as WordScorer.java gives it."""
+"""A plan as OpenSearch's own queries, which find the matches and choose the best by BM25."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import os
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import cached_property, partial
 
 from engine.opensearch.catalog import ClusterTable
-from engine.opensearch.connection import ClusterConnection, Json
-from engine.opensearch.documents import all_of, any_of
+from engine.opensearch.connection import Json
 from engine.opensearch.filters import filter_query, permitted
-from engine.opensearch.layout import K1
-from engine.opensearch.steering import steered_query
-from engine.opensearch.terms import AnalysedPhrase, QueryTerm, TermSequence, occurrences
-from engine.search import compounds
-from engine.search.plan import Plan, SourcePlan
+from engine.opensearch.queries import LIVE, all_of, any_of, best_of, boosted, scoring, with_ids
+from engine.opensearch.rounds import Round
+from engine.opensearch.steering import steered
+from engine.opensearch.terms import AnalysedPhrase, QueryTerm, TermSequence
+from engine.search.plan import Filter, Plan, SearchedField, SourcePlan
 
-_SATURATED = "params.weight * _score / (params.k1 + _score)"
-_LANGUAGES = 100
+_USUAL_SCORE = 1.5
+"""For a match that has no score of its own, such as a prefix's."""
+_OTHER_WAYS = 0.3
+"""What a word's further spellings and forms add to its best, where BM25F would add before it saturates."""
+_STOP_WORD, _ALTERNATIVE, _COMPOUND = 0.1, 0.001, 0.1
 
 
-@dataclass(slots=True)
+def combined(term: str, weights: dict[str, float]) -> Json:
+    """BM25F of one term in these fields."""
+    fields = [f"{name}^{weight}" for name, weight in weights.items()]
+    return {"combined_fields": {"query": term, "fields": fields}}
+
+
 class TableQuery:
     """One table of a search."""
 
-    number: int
-    """Its place among the plan's sources."""
-    source: SourcePlan
-    table: ClusterTable
-    visible: Json = field(init=False)
-    languages: list[str] = field(default_factory=list)
-    sequences: list[list[list[TermSequence]]] = field(default_factory=list)
-    """By term, then by field."""
-    compounds: dict[int, list[Json]] = field(default_factory=dict)
-    """By term."""
-    present: set[int] = field(default_factory=set)
-    """The terms that one of its records holds."""
+    def __init__(
+        self, number: int, plan: Plan, table: ClusterTable, analysed: AnalysedPhrase
+    ) -> None:
+        self.number = number
+        """Its place among the plan's sources."""
+        self.source: SourcePlan = plan.sources[number]
+        self.table = table
+        self.languages = table.state.languages
+        self._plan, self._analysed = plan, analysed
+        self.fields = {
+            f: it for f, it in enumerate(self.source.fields) if it.name in table.entry.held
+        }
+        """By their places in the source, those that a record has ever had."""
+        self.sequences = [
+            {f: term.matches(it, table.name, self.languages) for f, it in self.fields.items()}
+            for term in analysed.terms
+        ]
+        """By term, then by field."""
+        self.absent: Container[int] = ()
+        """The terms that are known to match nothing."""
+        self.visible = permitted(table, self.source.guard)
+        self.filter = self.filtering(self.source.filter)
 
-    def __post_init__(self) -> None:
-        self.visible = permitted(self.table, self.source.guard)
+    def filtering(self, test: Filter | None) -> Json | None:
+        return filter_query(test, self.table) if test else None
 
-    def matching(self, t: int) -> Json:
-        own = self.occurrences(self.sequences[t])
-        return any_of([own, *self.compounds[t]]) if self.compounds.get(t) else own
+    def typed(self, term: QueryTerm) -> dict[int, list[TermSequence]]:
+        return {f: term.as_typed(field) for f, field in self.fields.items()}
 
-    def occurrences(self, sequences: Sequence[Sequence[TermSequence]]) -> Json:
-        weights = (each.weight for each in self.source.fields)
-        return any_of(
-            occurrences(*each) for each in zip(sequences, weights, strict=True) if each[0]
+    def compounds(self, term: QueryTerm, field: SearchedField) -> list[Json]:
+        return term.compounds(field, self.languages)
+
+    def holding(self, t: int) -> Json:
+        """The records that a term matches, scored by it."""
+        term, fields = self._analysed.terms[t], self.fields.values()
+        parts = [scoring(it, _USUAL_SCORE) for f in fields for it in self.compounds(term, f)]
+        return best_of([*self._ways(self.sequences[t]), *parts], _OTHER_WAYS)
+
+    def holding_as_typed(self, t: int) -> Json:
+        return any_of(self._ways(self.typed(self._analysed.terms[t])))
+
+    def _ways(self, by_field: dict[int, list[TermSequence]]) -> list[Json]:
+        ways = []
+        by_term: dict[str, dict[str, float]] = defaultdict(dict)
+        for f, sequences in by_field.items():
+            weight = self.fields[f].weight
+            saturated = 2.2 * weight / (1.2 + weight)
+            for it in sequences:
+                if not it.has_positions:
+                    ways.append(scoring(it.query(), _USUAL_SCORE * saturated))
+                elif len(it.row) > 1 or os.environ.get("X_TERMS"):
+                    ways.append(boosted(it.query(), saturated))
+                else:
+                    by_term[it.terms[0]][it.field] = weight
+        return [*(combined(*each) for each in by_term.items()), *ways]
+
+    @cached_property
+    def _clauses(self) -> dict[str, list[Json]]:
+        """Those of a `bool` query."""
+        clauses: dict[str, list[Json]] = {"must": [], "should": [], "must_not": []}
+        terms, is_all_minor = self._analysed.terms, self._analysed.has_only_stop_words
+        alternatives: dict[int | None, list[Json]] = defaultdict(list)
+        for t, term in enumerate(terms):
+            if (typed := term.clause.instead_of) is not None:
+                share = _COMPOUND if term.clause.mode == "part" else _ALTERNATIVE
+                alternatives[typed].append(boosted(self.holding(t), share))
+        for t, term in enumerate(terms):
+            is_required = term.is_required(even_if_minor=is_all_minor)
+            if t in self.absent and not (is_required or alternatives[t]):
+                continue
+            if term.is_prohibited:
+                clauses["must_not"].append(self.holding(t))
+            elif term.is_typed:
+                weight = term.clause.weight * (
+                    _STOP_WORD if term.is_minor and not is_all_minor else 1
+                )
+                occur = "must" if is_required else "should"
+                clauses[occur].append(boosted(any_of([self.holding(t), *alternatives[t]]), weight))
+        return clauses
+
+    def binding(self, *, requires: bool) -> Json:
+        """What a record must pass to match without its words: as a pin, or by its meaning."""
+        required = self._clauses["must"] if requires else []
+        passed = all_of(LIVE, self.visible, self.filter, *required)["bool"]
+        return {"bool": passed | {"must_not": self._clauses["must_not"]}}
+
+    def matching(self, more: Sequence[str] = (), wider: Filter | None = None) -> Json:
+        """Also the pins, and the records with `more` ids. `wider` replaces the source's filter."""
+        must, should, must_not = self._clauses.values()
+        has_words = any(term.is_typed for term in self._analysed.terms)
+        ids = [*(self.source.pins or ()), *more]
+        words: Json = {"bool": {"must": must, "should": should}} if must else any_of(should)
+        words = steered(
+            words if has_words else {"match_all": {}}, self.source, self.table, self._plan.page
         )
+        needs_words = has_words and not ids  # which no tombstone has
+        filters = all_of(
+            None if needs_words else LIVE, self.visible, self.filtering(wider) or self.filter
+        )
+        scored = any_of([words, scoring(with_ids(ids), 0)]) if ids else words
+        return {"bool": filters["bool"] | {"must": scored, "must_not": must_not}}
 
 
 class FirstPass:
-    """Counts each term first, so that its rarity is the same in every table, shard and field."""
+    """The tables of one search. OpenSearch searches them as one, each by its own query."""
 
-    def __init__(
-        self, connection: ClusterConnection, plan: Plan, targets: list[TableQuery]
-    ) -> None:
-        self._connection = connection
+    def __init__(self, plan: Plan, tables: dict[int, ClusterTable]) -> None:
+        """`tables` are by their places among the plan's sources."""
         self.plan = plan
-        self.targets = targets
-        count, languages = self._survey()
-        self.analysed = AnalysedPhrase(plan.clauses, languages)
+        languages = dict.fromkeys(it for table in tables.values() for it in table.state.languages)
+        self.analysed = AnalysedPhrase(plan.clauses, list(languages))
         self.terms = self.analysed.terms
-        for target in targets:
-            fields = target.source.fields
-            target.sequences = [
-                [it.matches(f, target.table.name, target.languages) for f in fields]
-                for it in self.terms
-            ]
-            target.compounds = {
-                t: [it for f in fields for it in self.terms[t].compounds(f, target.languages)]
-                for t in compounds.parts(plan.clauses)
-            }
-        self._weigh(count)
+        self.targets = [TableQuery(n, plan, table, self.analysed) for n, table in tables.items()]
+        self._by_alias = {it.table.index: it for it in self.targets}
+        self.has_words = any(term.is_typed for term in self.terms)
+        self.minor = [it.is_minor and not self.analysed.has_only_stop_words for it in self.terms]
 
-    def _survey(self) -> tuple[int, list[str]]:
-        """How many records the caller may see, and the languages of all, commonest first."""
-        if not self.plan.clauses:
-            return 0, []
-        languages = {"terms": {"field": "language", "size": _LANGUAGES}}
-        asked = [
-            (
-                it.table.index,
-                {"size": 0, "aggs": {"languages": languages, "visible": {"filter": it.visible}}},
-            )
-            for it in self.targets
-        ]
-        visible, sizes = 0, {}
-        for target, answer in zip(self.targets, self._connection.searches(asked), strict=True):
-            buckets = answer["aggregations"]["languages"]["buckets"]
-            target.languages = [bucket["key"] for bucket in buckets]
-            sizes[target.number] = sum(bucket["doc_count"] for bucket in buckets)
-            visible += answer["aggregations"]["visible"]["doc_count"]
-        largest_first = sorted(self.targets, key=lambda it: -sizes[it.number])
-        return visible, list(dict.fromkeys(it for each in largest_first for it in each.languages))
+    def leave_out_absent(self, round: Round) -> None:
+        """A pasted text has more words than OpenSearch takes, but few of them may be in a record."""
+        absent: set[int] = set()
 
-    def _weigh(self, visible: int) -> None:
-        counted: list[tuple[TableQuery, int, bool, Json]] = []
+        def read(t: int, answer: Json) -> None:
+            if not answer["hits"]["total"]["value"]:
+                absent.add(t)
+
+        for t in range(len(self.terms)):
+            index, query = self.across(lambda it, t=t: all_of(it.holding(t), it.visible))  # type: ignore[misc]
+            round.add(index, {"query": query, "size": 0, "terminate_after": 1}, partial(read, t))
+        round.send()
         for target in self.targets:
-            for t, term in enumerate(self.terms):
-                if any(target.sequences[t]):
-                    counted.append((target, t, False, target.matching(t)))
-                # A stop word matches only the few fields that keep it, and must not seem rare.
-                if any(map(term.is_stop_word_in, target.languages)):
-                    typed = list(map(term.as_typed, target.source.fields))
-                    counted.append((target, t, True, target.occurrences(typed)))
-        asked = [
-            (
-                it.table.index,
-                {"size": 0, "track_total_hits": True, "query": all_of(it.visible, query)},
-            )
-            for it, _, _, query in counted
-        ]
-        as_stop_word: Counter[int] = Counter()
-        answers = self._connection.searches(asked)
-        for (target, t, is_stop_word, _), answer in zip(counted, answers, strict=True):
-            count = answer["hits"]["total"]["value"]
-            if is_stop_word:
-                as_stop_word[t] += count
-            elif count:
-                self.terms[t].documents += count
-                target.present.add(t)
-        for t, term in enumerate(self.terms):
-            documents = min(visible, max(term.documents, as_stop_word[t]))
-            term.rarity = math.log(1 + (visible - documents + 0.5) / (documents + 0.5))
+            target.absent = absent
 
-    def query(self, target: TableQuery) -> Json:
-        parts: dict[str, list[Json]] = {"must": [], "should": [], "must_not": []}
-        for t, term in enumerate(self.terms):
-            if t not in target.present:
-                parts["must"] += [any_of([])] if self._is_required(term) else []
-            elif term.is_prohibited:
-                parts["must_not"].append(target.matching(t))
-            else:
-                weights = {"weight": term.weight, "k1": K1}
-                scored = {
-                    "query": target.matching(t),
-                    "script": {"source": _SATURATED, "params": weights},
-                }
-                parts["must" if self._is_required(term) else "should"].append(
-                    {"script_score": scored}
-                )
-        if not parts["must"] and not all(term.is_prohibited for term in self.terms):
-            parts["must"], parts["should"] = [any_of(parts["should"])], []
-        selected = all_of(target.visible, filter_query(target.source.filter))
-        return steered_query(target.source, parts, selected)
+    def target_of(self, hit: Json) -> TableQuery:
+        return self._by_alias[hit["_index"].rpartition("-")[0]]
 
-    def _is_required(self, term: QueryTerm) -> bool:
-        return term.is_required(even_if_minor=self.analysed.has_only_stop_words)
+    def across(
+        self, query: Callable[[TableQuery], Json], targets: Iterable[TableQuery] | None = None
+    ) -> tuple[str, Json]:
+        """What to search, and a query that is each table's own in its index."""
+        chosen = list(self.targets if targets is None else targets)
+        if len(chosen) == 1:
+            return chosen[0].table.index, query(chosen[0])
+        own = (
+            {"bool": {"filter": {"term": {"_index": it.table.index}}, "must": query(it)}}
+            for it in chosen
+        )
+        return ",".join(it.table.index for it in chosen), any_of(own)

@@ -1,36 +1,40 @@
 """How a record lies in an OpenSearch index.
 
-Text is analysed here, by the code of the built-in engine, and OpenSearch only splits the result.
-So both engines match the same words, in every language. In a `words` field a Title term starts
-with `t`, a stem with `s` and a catenated term with `c`. A `sid_words` field holds them again behind
-their value's sub-id.
+Text is analysed here, by the code of the built-in engine (ClusterDocument.java), and OpenSearch only
+splits the result. So both engines match the same words, in every language. In a `words` field a
+Title term starts with `t`, a stem with `s` and a catenated term with `c`. A `sid_words` field holds
+them again behind their value's sub-id. Fields that start with `f_` are left out of `_source`.
 """
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import msgspec
-
 from conf.backends import EngineSettings
-from engine.lucene import jvm
+from conf.pages import HEADINGS
 from engine.model.analysis import ANALYSIS_FORMAT
-from engine.model.changes import Change
 from engine.model.schema import TableSchema
 from engine.model.values import FieldKind, digest
 from engine.opensearch.connection import Json
 
-FORMAT = ANALYSIS_FORMAT
+FORMAT = ANALYSIS_FORMAT + 1
 """Add to it with any change to the terms. Records are then indexed again where they lie."""
+INDEX_FORMAT = 2
+"""Add to it with a change that an index cannot take. Each table then moves to a new one."""
 START = "^"
 """The first term of each `words` field, from which `Location` measures."""
-READERS, HAS_READERS = "f_readers", "*"
-"""As in Layout.java. Access lists are not evaluated here, so a record with one is for nobody."""
-# As in FieldWeight.java and SignalReader.java. docs/ranking.md gives the reason for each.
-K1, B = 1.2, 0.75
-REACH, TOP_WORDS, NAME_WORDS = 8, 20.0, 4
+TOP_WORDS = 20
+"""As in SignalReader.java."""
+READERS = "f_readers"
+FINGERPRINT, SIZE = "f_fingerprint", "f_size"
+NAMES, LISTED = "f_names", "f_listed"
+"""What the names of a record's sections are worth, and the share of its text that is listings."""
+VECTORS, VECTOR_COUNT, CHUNKS = "f_vectors", "f_vector_count", "f_chunks"
+"""The vectors that the Semantic ranker reads, how many there are in all, and all for k-NN."""
+MOST_CHUNKS = 10_000
+"""OpenSearch's default for `index.mapping.nested_objects.limit`."""
+
 _NONE_CHARACTERS = 1024
 _PLAIN_TERM_BYTES = 256
 _BYTES_BEFORE_HASH = 64
@@ -42,21 +46,36 @@ _NOT_SORTED_BY = dict.fromkeys([0, *range(0x300, 0x370)])
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))).translate(
     dict.fromkeys([0x85, 0xA0, 0x2007, 0x202F])
 )
-# One occurrence as BM25F counts it. The search sums these over the fields, and then saturates.
-_OCCURRENCES = (
-    "double average = (field.sumTotalTermFreq - field.docCount + 1.0) / field.docCount; "
-    f"return query.boost * doc.freq / ({1 - B} + {B} * (doc.length - 1) / average);"
-)
 _WORDS = {
     "type": "text",
     "analyzer": "outlined",
-    "similarity": "occurrences",
     # Puts the first word where an interval from START scores as the Location ranker asks.
-    "position_increment_gap": int(TOP_WORDS) - 2,
+    "position_increment_gap": TOP_WORDS - 2,
 }
 _TERMS = {"type": "keyword", "doc_values": False}
-_COLUMN = {"type": "keyword", "index": False}
+_LABELS = {"type": "keyword", "index": False}
+_NUMBER = {"type": "long", "index": False}
+_BYTES = {"type": "binary", "doc_values": True}
 _UNREAD = {"type": "object", "enabled": False}
+_OWN_FIELDS = {
+    "id": {"type": "keyword"},
+    "stamp": _NUMBER,
+    "live": {"type": "boolean"},
+    "written": {"type": "long"},
+    "layout": {"type": "long"},
+    "language": {"type": "keyword"},
+    "unindexed": {"type": "boolean"},
+    "hashes": {"type": "keyword"},
+    "embedded": {"type": "keyword"},
+    **dict.fromkeys(["token", "record", "outside", "outline", "chunks"], _UNREAD),
+    READERS: _TERMS,
+    FINGERPRINT: _BYTES,
+    SIZE: _NUMBER,
+    NAMES: {"type": "rank_features"},
+    LISTED: {"type": "float", "index": False},
+    VECTORS: _BYTES,
+    VECTOR_COUNT: _NUMBER,
+}
 
 
 class FieldNames(NamedTuple):
@@ -67,26 +86,9 @@ class FieldNames(NamedTuple):
     none: str
     keyword: str
     labels: str
-    vocabulary: str
     numbers: str
-
-
-class LanguageText(msgspec.Struct, omit_defaults=True, gc=False):
-    """A text to analyse, and its language."""
-
-    text: str
-    language: str
-    sid: str | None = None
-    catenated: bool = False
-    """Asks for what the whole text is without its punctuation, instead of its words."""
-
-
-class _Outline(msgspec.Struct, rename="camel", gc=False):
-    """An analysed text, as terms that OpenSearch only splits."""
-
-    terms: str
-    sid_terms: str
-    words: list[str]
+    group: str
+    """Stands for its lowest value, since `collapse` takes only one."""
 
 
 @lru_cache(maxsize=4096)
@@ -95,6 +97,7 @@ def names(field: str) -> FieldNames:
     return FieldNames(*(f"f_{key}_{form}" for form in FieldNames._fields))
 
 
+@lru_cache(maxsize=4096)
 def sid_prefix(sid: str) -> str:
     return "#" + digest(sid, 6)
 
@@ -111,9 +114,9 @@ def none_term(value: str) -> str:
     return exact_term(unicodedata.normalize("NFC", start).lower())
 
 
-def whole_value(value: str, sid: str = "") -> str:
+def whole_value(value: str) -> str:
     """A term of a `none` field. Like one of a `words` field, it starts with what it is."""
-    return f"{sid}={none_term(value)}"
+    return f"={none_term(value)}"
 
 
 def label(value: str, *, is_keyword: bool) -> str:
@@ -123,35 +126,24 @@ def label(value: str, *, is_keyword: bool) -> str:
     return f"{order.lower()}\0{kept}"
 
 
-def index_definition(settings: EngineSettings, alias: str, schema: TableSchema) -> Json:
-    own = {
-        "id": {"type": "keyword"},
-        "stamp": {"type": "long", "index": False},
-        "live": {"type": "boolean"},
-        "written": {"type": "long", "index": False},
-        "layout": {"type": "long"},
-        "language": {"type": "keyword"},
-        "unindexed": {"type": "boolean"},
-        "hashes": {"type": "keyword"},
-        "embedded": {"type": "keyword"},
-        "vector": {"type": "binary", "doc_values": True},
-        "token": _UNREAD,
-        "record": _UNREAD,
-        "outside": _UNREAD,
-    }
+def index_definition(
+    settings: EngineSettings, alias: str, schema: TableSchema, dimensions: int
+) -> Json:
+    """With `dimensions`, it has a graph for vectors of so many, which takes the k-NN plug-in."""
     stacking = {"type": "pattern_capture", "patterns": ["([^|]+)"], "preserve_original": False}
+    method = {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"}
+    vector = {"type": "knn_vector", "dimension": dimensions, "data_type": "byte", "method": method}
+    chunks = {CHUNKS: {"type": "nested", "properties": {"vector": vector}}}
     return {
         "aliases": {alias: {}},
         "settings": {
             **sizing(settings.shards, settings.replicas),
+            **({"knn": True, "knn.derived_source.enabled": False} if dimensions else {}),
             "refresh_interval": "500ms",
             "mapping.total_fields.limit": 1_000_000,
             "max_regex_length": 100_000,
-            "similarity.occurrences": {
-                "type": "scripted",
-                "discount_overlaps": False,
-                "script": {"source": _OCCURRENCES},
-            },
+            # The average length counts a position's every term, and so must a record's.
+            "similarity.default": {"type": "BM25", "discount_overlaps": False},
             "analysis": {
                 "tokenizer": {"positions": {"type": "whitespace", "max_token_length": 32_000}},
                 "filter": {"stacking": stacking},
@@ -159,9 +151,10 @@ def index_definition(settings: EngineSettings, alias: str, schema: TableSchema) 
             },
         },
         "mappings": {
+            "_meta": {"format": INDEX_FORMAT, "dimensions": dimensions},
             "dynamic": "strict",
             "_source": {"excludes": ["f_*"]},
-            "properties": own | field_mappings(schema),
+            "properties": field_mappings(schema) | (chunks if dimensions else {}),
         },
     }
 
@@ -171,61 +164,12 @@ def sizing(shards: int, replicas: int) -> Json:
 
 
 def field_mappings(schema: TableSchema) -> Json:
-    mappings: Json = {READERS: _TERMS} if schema.readers else {}
+    mappings = _OWN_FIELDS | ({names(HEADINGS).words: _WORDS} if schema.divided else {})
     for name, column in schema.columns.items():
         its = names(name)
         if column.field.index and column.kind is FieldKind.TEXT:
             mappings |= {its.words: _WORDS, its.sid_words: _WORDS, its.none: _TERMS}
-            mappings |= {its.keyword: _TERMS, its.labels: _COLUMN, its.vocabulary: _COLUMN}
+            mappings |= {its.keyword: _TERMS, its.labels: _LABELS, its.group: _NUMBER}
         elif column.field.index:
-            mappings[its.numbers] = {"type": "double"}
+            mappings |= {its.numbers: {"type": "double"}, its.group: _NUMBER}
     return mappings
-
-
-def indexed_fields(changes: Sequence[Change]) -> list[Json]:
-    """What is searched of each record."""
-    texts = [
-        LanguageText(value.text, change.language or "", _prefix_of(value.sid) or None)
-        for change in changes
-        for text in change.texts or ()
-        for value in text.values
-    ]
-    outlines = iter(msgspec.json.decode(jvm.outlines(texts), type=list[_Outline]))
-    documents = []
-    for change in changes:
-        fields: Json = {"language": change.language, "unindexed": change.unindexed}
-        if change.acls or change.readers is not None:
-            listed = () if change.acls else change.readers or ()
-            fields[READERS] = [HAS_READERS, *map(exact_term, listed)]
-        for numbers in change.numbers or ():
-            # Adding 0 turns -0.0, which a range from 0 would miss, into 0.0.
-            fields[names(numbers.name).numbers] = [value + 0.0 for value in numbers.values]
-        for text in change.texts or ():
-            values = [(value.text, _prefix_of(value.sid), next(outlines)) for value in text.values]
-            fields |= _text_fields(names(text.name), values, is_keyword=text.keyword)
-        documents.append(fields)
-    return documents
-
-
-def _prefix_of(sid: str | None) -> str:
-    return "" if sid is None else sid_prefix(sid)
-
-
-def _text_fields(
-    its: FieldNames, values: list[tuple[str, str, _Outline]], *, is_keyword: bool
-) -> Json:
-    # Values that differ only in letter case count once in a facet.
-    labelled = {text if is_keyword else none_term(text): text for text, _, _ in reversed(values)}
-    return {
-        its.words: _started(outline.terms for _, _, outline in values),
-        its.sid_words: _started(outline.sid_terms for _, _, outline in values),
-        its.none: [whole_value(text, each) for text, sid, _ in values for each in {"", sid}],
-        its.keyword: [exact_term(text) for text in labelled] if is_keyword else [],
-        its.labels: [label(text, is_keyword=is_keyword) for text in labelled.values()],
-        its.vocabulary: [word for _, _, outline in values for word in outline.words],
-    }
-
-
-def _started(values: Iterable[str]) -> list[str]:
-    held = list(filter(None, values))
-    return [START, *held] if held else []

@@ -1,7 +1,8 @@
-"""Work on stored records that one server at a time does for all: indexing, embedding, sweeping."""
+"""Work on stored records that one server at a time does for all: moving, indexing, embedding."""
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,12 +10,14 @@ from typing import TYPE_CHECKING
 from conf.settings import Settings
 from conf.validation import shown
 from engine.opensearch.catalog import ClusterTable
+from engine.opensearch.chunks import ChunkEmbedder, recipe_in
 from engine.opensearch.cluster import Cluster
 from engine.opensearch.connection import Json, RefusedError
-from engine.opensearch.documents import LIVE, ClusterDocument, all_of, any_of, none_of
+from engine.opensearch.documents import ClusterDocument
+from engine.opensearch.index_move import IndexMove
+from engine.opensearch.queries import LIVE, all_of, any_of, none_of
 from engine.opensearch.texts import TextStore
 from engine.opensearch.writer import DocumentWrite
-from engine.vectors.chunks import opening_of
 from findwell import FindwellError
 
 if TYPE_CHECKING:
@@ -23,7 +26,9 @@ if TYPE_CHECKING:
 _PAUSE_SECONDS = 1
 _LEASE_SECONDS = 20
 _INDEXED_AT_ONCE = 200
-_EMBEDDED_AT_ONCE = 32
+_EMBEDDED_AT_ONCE = 16
+_POLLED_TABLES_A_SECOND = 50
+_COUNT_LANGUAGES_SECONDS = 60
 log = logging.getLogger("findwell")
 
 
@@ -39,14 +44,17 @@ class ClusterMaintenance(threading.Thread):
         self.stopping = threading.Event()
         self._sweep_seconds = settings.storage.sweep_seconds
         self._connection = cluster.connection
-        self._catalog = cluster.catalog
+        self._catalog, self._indexes = cluster.catalog, cluster.indexes
+        self._move = IndexMove(settings, cluster, self._repeated)
+        self._counted_at = time.monotonic()
         self._documents = cluster.documents
         self._writer = cluster.writer
         self._texts = cluster.texts
         self._embedder = embedder
-        self._damaged: set[str] = set()
-        """Lost texts, whose records must not hold up the others."""
         self._failing: set[str] = set()
+        self.tables = self._catalog.tables()
+        """Those of all tenants, as they were last polled."""
+        self._note_model()
 
     def run(self) -> None:
         if self._texts:
@@ -66,30 +74,57 @@ class ClusterMaintenance(threading.Thread):
                     is_known = isinstance(error, FindwellError | OSError)
                     log.error("Upkeep has failed: %s", error, exc_info=not is_known)
 
+    def _note_model(self) -> None:
+        if self._embedder and self._embedder.loaded and self._indexes.has_knn:
+            self._indexes.dimensions = self._embedder.loaded.dimensions
+
     def unembedded(self, table: ClusterTable) -> Json:
         if not self._embedder:
             return {"match_none": {}}
-        recipe = self._embedder.loaded.recipe(table.schema) if self._embedder.loaded else ""
+        if not (loaded := self._embedder.loaded) or self._indexes.dimensions not in (
+            0,
+            table.state.dimensions,
+        ):
+            return LIVE
+        recipe = recipe_in(table, loaded.recipe(table.schema), loaded.dimensions)
         return all_of(LIVE, none_of({"term": {"embedded": recipe}}))
 
     def _catch_up(self) -> bool:
-        tables = self._catalog.tables()
+        self._note_model()
+        self.tables = tables = self._catalog.tables()
+        # One at a time, since each needs room for a second index.
+        due = sorted(filter(self._move.is_due, tables), key=lambda it: not it.state.is_moving)
+        behind = [it for it in due if it.index in self._failing]
+        behind += [it for it in due if it.index not in self._failing][:1]
+        behind += self._behind([it for it in tables if not self._move.is_due(it)])
+        if time.monotonic() > self._counted_at + _COUNT_LANGUAGES_SECONDS:
+            self._counted_at = time.monotonic()
+            for table in (it for it in tables if len(it.state.languages) > 1):
+                self._catalog.order_languages(table, self._indexes.language_counts(table.index))
+        has_lease = behind and self._catalog.take_lease("indexing", _LEASE_SECONDS)
+        if has_lease and sum(map(self._advance, behind)):
+            return True
+        self.stopping.wait(len(tables) // _POLLED_TABLES_A_SECOND)
+        return False
+
+    def _behind(self, tables: list[ClusterTable]) -> list[ClusterTable]:
+        """Those with records to index or to embed."""
         asked = [
             (it.index, {"size": 0, "query": any_of([outdated(it), self.unembedded(it)])})
             for it in tables
         ]
         try:
             answers = zip(tables, self._connection.searches(asked), strict=True)
-            behind = [table for table, answer in answers if answer["hits"]["total"]["value"]]
+            return [table for table, answer in answers if answer["hits"]["total"]["value"]]
         except RefusedError:  # one has lost its index
-            behind = tables
-        if not behind or not self._catalog.take_lease("indexing", _LEASE_SECONDS):
-            return False
-        return sum(map(self._advance, behind)) > 0
+            return tables
 
     def _advance(self, table: ClusterTable) -> bool:
         try:
-            has_worked = self._index_some(table) or self._embed_some(table)
+            if has_worked := self._move.is_due(table):
+                self._move.advance(table)
+            else:
+                has_worked = self._index_some(table) or self._embed_some(table)
         except (FindwellError, OSError) as error:  # the model's failures are the latter
             if table.index not in self._failing:
                 log.error("Upkeep of the table %s has failed: %s", shown(table.name), error)
@@ -98,10 +133,6 @@ class ClusterMaintenance(threading.Thread):
         self._failing.discard(table.index)
         return has_worked
 
-    def _some(self, table: ClusterTable, query: Json, size: int) -> list[ClusterDocument]:
-        whole = none_of({"terms": {"hashes": list(self._damaged)}})
-        return self._documents.some(table, all_of(query, whole), size)
-
     def index_all(self, table: ClusterTable) -> None:
         self._documents.refresh(table)
         while self._index_some(table):
@@ -109,38 +140,47 @@ class ClusterMaintenance(threading.Thread):
 
     def _index_some(self, table: ClusterTable) -> bool:
         """False if all that searches see is up to date."""
-        documents = self._some(table, outdated(table), _INDEXED_AT_ONCE)
-        self._write_again(table, self._versions(documents))
+        documents = self._documents.some(table, outdated(table), _INDEXED_AT_ONCE)
+        self._write_again(table, self._repeated(documents))
         return bool(documents)
 
     def _embed_some(self, table: ClusterTable) -> bool:
         if not (loaded := self._embedder and self._embedder.ready):
             return False
-        documents = self._some(table, self.unembedded(table), _EMBEDDED_AT_ONCE)
-        if versions := self._versions(documents):
-            schema, tokens = table.schema, loaded.model.tokens
-            vectors = loaded.embed([opening_of(it.record or {}, schema, tokens) for it in versions])
-            for version, vector in zip(versions, vectors, strict=True):
-                version.embedded, version.vector = loaded.recipe(schema), vector
-            self._write_again(table, versions)
-        return bool(documents)
+        versions = self._repeated(
+            self._documents.some(table, self.unembedded(table), _EMBEDDED_AT_ONCE)
+        )
+        embedder = ChunkEmbedder(loaded, table)
+        for it in versions:
+            it.chunks = embedder.cut(
+                it.record or {}, it.former.stored.chunks if it.former else None
+            )
+        for _ in embedder.embed():
+            if self.stopping.is_set() or not self._catalog.take_lease("indexing", _LEASE_SECONDS):
+                return False
+        for it in versions:
+            assert it.chunks
+            embedder.fill(it.chunks)
+        self._write_again(table, versions)
+        return bool(versions)
 
-    def _versions(self, documents: list[ClusterDocument]) -> list[DocumentWrite]:
+    def _repeated(self, documents: list[ClusterDocument]) -> list[DocumentWrite]:
+        """A record that has lost a text is indexed without it, so as not to hold up the others."""
         stored = [document.stored for document in documents]
         records, lacking = self._documents.records_at_hand(stored)
-        hashes = {hash for it in stored if it.id in lacking for _, hash in it.outside}
-        self._damaged |= self._texts.missing(hashes) if self._texts else hashes
+        if hashes := {hash for it in stored if it.id in lacking for _, hash in it.outside}:
+            if not self._texts or not self._texts.missing(hashes):
+                raise FindwellError("unavailable", "Large texts cannot be had from S3.", status=503)
+            records, _ = self._documents.records_at_hand(stored)
         return [
-            DocumentWrite(
-                it.id, it.stamp, record, former, it.written, it.embedded, it.vector, it.token
-            )
+            DocumentWrite(it.id, it.stamp, record if it.live else None, former, repeats=True)
             for former, it, record in zip(documents, stored, records, strict=True)
-            if it.id not in lacking
         ]
 
     def _write_again(self, table: ClusterTable, versions: list[DocumentWrite]) -> None:
         if versions:
-            self._writer.put(table, versions)
+            # Read again, so that it has every field that they hold.
+            self._writer.put(self._catalog.reloaded(table), versions)
             self._documents.refresh(table)
 
     def _sweep(self, texts: TextStore) -> bool:

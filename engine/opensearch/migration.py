@@ -3,11 +3,13 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from conf.pages import PAGE_TABLES
 from conf.settings import SettingsError
 from conf.validation import shown
 from engine.model import codec
@@ -15,7 +17,8 @@ from engine.model.fields import field_values
 from engine.opensearch.catalog import ClusterTable
 from engine.opensearch.cluster import Cluster
 from engine.opensearch.connection import Json
-from engine.opensearch.documents import LIVE
+from engine.opensearch.documents import BRIEF
+from engine.opensearch.queries import LIVE
 from engine.opensearch.writer import DocumentWrite
 from engine.storage import catalog
 from engine.storage.catalog import CatalogEntry
@@ -26,7 +29,15 @@ from runtime.data_folder import DataFolder
 
 _KEPT_FOR = "1h"
 _RENEW_SECONDS = 600
+_HELD_SHARDS = 200
 _MOVED_AT_ONCE = 200
+
+
+class _Moment(NamedTuple):
+    """A point in time of one table."""
+
+    id: str
+    shards: int
 
 
 def _refuse(message: str) -> None:
@@ -35,42 +46,58 @@ def _refuse(message: str) -> None:
 
 @contextmanager
 def to_records(cluster: Cluster, folder: Path) -> Iterator[None]:
-    """Copies on leaving what each table held on entering, and the format file beside `folder`."""
+    """Copies each table on leaving, as it was at one moment, and the format file beside `folder`.
+
+    For the tables that the crawl state must agree with, that moment is on entering. The others have
+    theirs in turn, since a node keeps only 300 shards open at a point in time.
+    """
     connection = cluster.connection
     with ExitStack() as stack:
-        moments = []
-        for table in cluster.catalog.tables():
-            cluster.documents.refresh(table)
-            path = f"/{table.index}/_search/point_in_time?keep_alive={_KEPT_FOR}"
-            moment = connection.call("POST", f"{path}&allow_partial_pit_creation=false")["pit_id"]
-            stack.callback(_release, cluster, moment)
-            # Read again, so that it has every field that the records hold.
-            moments.append((cluster.catalog.table(table.entry.tenant, table.name), moment))
+        tables = cluster.catalog.tables()
+        crawled: dict[str, _Moment] = {}
+        for table in tables:
+            if (
+                table.name in PAGE_TABLES
+                and sum(it.shards for it in crawled.values()) < _HELD_SHARDS
+            ):
+                crawled[table.index] = stack.enter_context(_moment(cluster, table))
         yield
         renewed_at = time.monotonic()
         data = DataFolder(Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder.parent))))
         with closing(RocksDatabase(data, _refuse)) as database:
-            for table, moment in moments:
-                for _ in _copy_out(cluster, table, moment, database):
-                    if time.monotonic() > renewed_at + _RENEW_SECONDS:
-                        renewed_at = time.monotonic()
-                        for _, waiting in moments:
-                            connection.search("", {"size": 0, "pit": _kept(waiting)})
+            for listed in tables:
+                held = crawled.get(listed.index)
+                with nullcontext(held) if held else _moment(cluster, listed) as moment:
+                    # Read again, so that it has every field that the records hold.
+                    for _ in _copy_out(cluster, cluster.catalog.reloaded(listed), moment, database):
+                        if time.monotonic() > renewed_at + _RENEW_SECONDS:
+                            renewed_at = time.monotonic()
+                            for waiting in crawled.values():
+                                connection.search("", {"size": 0, "pit": _kept(waiting)})
         (data.path / "records").rename(folder)
         data.format_file.rename(folder.parent / data.format_file.name)
 
 
-def _kept(moment: str) -> Json:
-    return {"id": moment, "keep_alive": _KEPT_FOR}
+@contextmanager
+def _moment(cluster: Cluster, table: ClusterTable) -> Iterator[_Moment]:
+    cluster.documents.refresh(table)
+    path = f"/{table.index}/_search/point_in_time?keep_alive={_KEPT_FOR}"
+    made = cluster.connection.call("POST", f"{path}&allow_partial_pit_creation=false")
+    try:
+        yield _Moment(made["pit_id"], made["_shards"]["total"])
+    finally:
+        with suppress(FindwellError):  # it ends by itself
+            cluster.connection.call(
+                "DELETE", "/_search/point_in_time", {"pit_id": [made["pit_id"]]}
+            )
 
 
-def _release(cluster: Cluster, moment: str) -> None:
-    with suppress(FindwellError):  # it ends by itself
-        cluster.connection.call("DELETE", "/_search/point_in_time", {"pit_id": [moment]})
+def _kept(moment: _Moment) -> Json:
+    return {"id": moment.id, "keep_alive": _KEPT_FOR}
 
 
 def _copy_out(
-    cluster: Cluster, table: ClusterTable, moment: str, database: RocksDatabase
+    cluster: Cluster, table: ClusterTable, moment: _Moment, database: RocksDatabase
 ) -> Iterator[None]:
     """Yields after each batch."""
     records, state = TableRecords(database, bytes.fromhex(table.entry.key)), TableState()
@@ -165,9 +192,7 @@ class ClusterMigration:
         some: dict[str, Pointer],
         moved: MigratedTable,
     ) -> None:
-        held = {
-            it.stored.id: it for it in self._cluster.documents.get(table, list(some), brief=True)
-        }
+        held = {it.stored.id: it for it in self._cluster.documents.get(table, list(some), BRIEF)}
         versions = [
             # Its version as the time of writing keeps the order of hits that tie.
             DocumentWrite(id, it.stamp, _record(records, it), held.get(id), it.version)

@@ -5,43 +5,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
 
-import msgspec
-
-from engine.lucene import jvm
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
-from engine.opensearch.documents import all_of, any_of
+from engine.opensearch.queries import all_of
 from engine.search.compounds import LANGUAGES, SHORTEST_PART
 from engine.search.plan import Clause, SearchedField
+from engine.search.query_words import QueryWord, query_words
 
 _LONGEST_FUZZY_WORD = 40
-_MOST_NEAR_SPELLINGS = 1000
+MOST_ENDINGS = 10_000
+MOST_NEAR_SPELLINGS = 50
+"""So many terms of each field can follow other words, as in `os.p*` and `os.pth~`."""
 _PART = re.compile(f"[a-z]{{{SHORTEST_PART},40}}")
-_COMPOUND = 0.01
-
-
-class QueryWord(msgspec.Struct, gc=False):
-    """One position of an analysed text."""
-
-    title: str
-    stems: list[str]
-    """A stop word has none."""
 
 
 def _query_words(
     texts: Iterable[str], languages: Sequence[str], *, catenated: bool = False
 ) -> dict[tuple[str, str], list[QueryWord]]:
     keys = list(product(dict.fromkeys(texts), languages or [""]))
-    answer = jvm.query_words([layout.LanguageText(*key, catenated=catenated) for key in keys])
-    return dict(zip(keys, msgspec.json.decode(answer, type=list[list[QueryWord]]), strict=True))
+    return dict(zip(keys, query_words(keys, catenated=catenated), strict=True))
 
 
 def allowed_edits(word: str) -> int:
     return 0 if not 3 <= len(word) <= _LONGEST_FUZZY_WORD else 1 if len(word) < 6 else 2
-
-
-def scoring(query: Json, score: float) -> Json:
-    return {"constant_score": {"filter": query, "boost": score}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,35 +45,32 @@ class TermSequence:
     def has_positions(self) -> bool:
         return bool(self.kind) and not (self.kind.endswith("=") or self.is_prefix or self.edits)
 
-    def occurrences(self, weight: float) -> Json:
-        """Scores their weighted number, or one where they cannot be counted."""
-        if self.has_positions:
-            return {"match_phrase": {self.field: {"query": self._spelt(), "boost": weight}}}
-        if len(self.row) == 1:
-            return scoring(self._last("constant_score"), weight)
-        last = self._last(f"top_terms_{_MOST_NEAR_SPELLINGS}" if self.edits else None)
-        clauses = [*self._span_terms()[:-1], {"span_multi": {"match": last}}]
-        return {"span_near": {"clauses": clauses, "slop": 0, "in_order": True, "boost": weight}}
+    @property
+    def terms(self) -> list[str]:
+        return [self.kind + term for term in self.row]
 
-    def span(self) -> Json:
-        clauses = self._span_terms()
-        row = {"span_near": {"clauses": clauses, "slop": 0, "in_order": True}}
-        return row if len(clauses) > 1 else clauses[0]
+    def query(self) -> Json:
+        """It scores by BM25 if the sequence `has_positions`."""
+        terms = self.terms
+        if len(terms) == 1:
+            return self._last("constant_score")
+        if self.is_prefix:
+            endings = {"query": " ".join(terms), "max_expansions": MOST_ENDINGS}
+            return {"match_phrase_prefix": {self.field: endings}}
+        if not self.edits:
+            return {"match_phrase": {self.field: " ".join(terms)}}
+        before = [{"span_term": {self.field: term}} for term in terms[:-1]]
+        return in_row([*before, {"span_multi": {"match": self.nearest(MOST_NEAR_SPELLINGS)}}])
 
-    def interval(self) -> Json:
-        return {"match": {"query": self._spelt(), "ordered": True, "max_gaps": 0}}
+    def nearest(self, count: int) -> Json:
+        """So many of the terms that its last stands for. It builds its automaton only once."""
+        return self._last(f"top_terms_boost_{count}")
 
-    def _spelt(self) -> str:
-        return " ".join(self.kind + term for term in self.row)
-
-    def _span_terms(self) -> list[Json]:
-        return [{"span_term": {self.field: self.kind + term}} for term in self.row]
-
-    def _last(self, rewrite: str | None) -> Json:
+    def _last(self, rewrite: str) -> Json:
         term: Json = {"value": self.kind + self.row[-1]}
         if not (self.is_prefix or self.edits):
             return {"term": {self.field: term}}
-        term |= {"rewrite": rewrite} if rewrite else {}
+        term |= {"rewrite": rewrite}
         if self.is_prefix:
             return {"prefix": {self.field: term}}
         return {
@@ -95,16 +78,21 @@ class TermSequence:
         }
 
 
-def occurrences(sequences: Sequence[TermSequence], weight: float) -> Json:
-    return any_of(sequence.occurrences(weight) for sequence in sequences)
+def in_row(spans: list[Json]) -> Json:
+    return {"span_near": {"clauses": spans, "slop": 0, "in_order": True}}
 
 
 class AnalysedPhrase:
     """The phrase's texts, in each language of the searched records, commonest first."""
 
     def __init__(self, clauses: Sequence[Clause], languages: Sequence[str]) -> None:
+        self.languages = languages
         self.main = languages[0] if languages else ""
-        texts = (text for it in clauses for text in chain([it.text], *it.synonyms.values()))
+        texts = (
+            text
+            for it in clauses
+            for text in chain([it.text], it.spellings or (), *it.synonyms.values())
+        )
         self.words = _query_words(texts, languages)
         punctuated = (text for it in clauses for text in it.punctuated or ())
         self.catenations = _query_words(punctuated, languages, catenated=True)
@@ -112,27 +100,22 @@ class AnalysedPhrase:
         self.stop_languages = [
             language
             for language in languages
-            if all(it.is_prohibited or it.says_little_in(language) for it in self.terms)
+            if all(it.says_little_in(language) for it in self.terms if it.is_typed)
         ]
         """Those in which the phrase holds nothing but stop words."""
         self.has_only_stop_words = self.main in self.stop_languages
 
 
 class QueryTerm:
-    """One clause, analysed, with its rarity."""
+    """One clause, analysed."""
 
     def __init__(self, clause: Clause, analysed: AnalysedPhrase) -> None:
         self.clause = clause
         self._analysed = analysed
         self.words = analysed.words[clause.text, analysed.main]
         self.is_prohibited = clause.occur == "prohibited"
+        self.is_typed = not self.is_prohibited and clause.instead_of is None
         self.is_minor = not clause.keep and self.says_little_in(analysed.main)
-        self.documents = 0
-        self.rarity = 0.0
-
-    @property
-    def weight(self) -> float:
-        return self.rarity * self.clause.weight
 
     def is_required(self, *, even_if_minor: bool) -> bool:
         expected = self.clause.occur == "expected" and (even_if_minor or not self.is_minor)
@@ -150,6 +133,18 @@ class QueryTerm:
         words = self._analysed.words[self.clause.text, language]
         return self.clause.mode == "word" and len(words) == 1 and not words[0].stems
 
+    def stems_in(self, language: str) -> list[str]:
+        """One for each of its words that is no stop word."""
+        return [it.stems[0] for it in self._analysed.words[self.clause.text, language] if it.stems]
+
+    def spelt_as(
+        self, field: SearchedField, word: str, languages: Sequence[str]
+    ) -> list[TermSequence]:
+        """What another word would match in its place."""
+        if (word, self._analysed.main) not in self._analysed.words:
+            self._analysed.words |= _query_words([word], self._analysed.languages)
+        return self._synonym(field, word, languages)
+
     def looks_in(self, field: SearchedField) -> bool:
         return self.clause.field == field.name if self.clause.field else not field.by_name_only
 
@@ -163,15 +158,15 @@ class QueryTerm:
             return self._other_spellings(field, [self._analysed.main])
         if field.form == "None":
             return whole_values(field, self.clause.wholes)
-        return list(_sequences(field, "t", [word.title for word in self.words]))
+        return list(sequences_in(field, "t", [word.title for word in self.words]))
 
     def matches(
         self, field: SearchedField, table: str, languages: Sequence[str]
     ) -> list[TermSequence]:
         """`languages` are those of the field's table."""
-        if not self.looks_in(field):
-            return []
         clause = self.clause
+        if not self.looks_in(field) or clause.mode == "part":
+            return []
         if field.numeric or clause.mode == "option":
             return self.as_typed(field)
         kept_in = [it for it in languages if self.is_kept or it in self._analysed.stop_languages]
@@ -187,13 +182,14 @@ class QueryTerm:
             words = [self._analysed.words[clause.text, it][0] for it in languages]
             sequences += _punctuated(field, [it for it in words if it.stems or lacks_stem])
         sequences += self._other_spellings(field, languages)
-        for synonym in clause.synonyms.get(table, ()):
+        for synonym in chain(clause.synonyms.get(table, ()), clause.spellings or ()):
             sequences += self._synonym(field, synonym, languages)
-        return sequences
+        return list(dict.fromkeys(sequences))
 
     def compounds(self, field: SearchedField, languages: Sequence[str]) -> list[Json]:
-        """By a looser rule than Compounds.java's, and worth little beside the word itself."""
-        if not (self.looks_in(field) and field.form == "Standard" and field.sids is None):
+        """By a looser rule than Compounds.java's, which needs the stemmer for each candidate."""
+        is_prose = field.form == "Standard" and field.sids is None
+        if not (self.clause.mode == "part" and self.looks_in(field) and is_prose):
             return []
         found = []
         for language in LANGUAGES.intersection(languages):
@@ -203,7 +199,7 @@ class QueryTerm:
                 part = stem if _PART.fullmatch(stem) and title.startswith(stem) else title
                 pattern = f"t([a-z]{{3,}}{part}[a-z]*|{part}[a-z]{{3,}})"
                 holding = {"regexp": {layout.names(field.name).words: pattern}}
-                found.append(scoring(all_of(holding, {"term": {"language": language}}), _COMPOUND))
+                found.append(all_of(holding, {"term": {"language": language}}))
         return found
 
     def _other_spellings(
@@ -223,22 +219,22 @@ class QueryTerm:
         for word in () if is_option else words:
             is_stemmed = field.form == "Standard" and word.stems
             for term in word.stems if is_stemmed else [word.title]:
-                sequences += _sequences(field, "s" if is_stemmed else "t", [term])
+                sequences += sequences_in(field, "s" if is_stemmed else "t", [term])
         return list(dict.fromkeys(sequences))
 
     def _stems(
         self, field: SearchedField, text: str, languages: Sequence[str]
     ) -> list[TermSequence]:
         stems = [stem for it in languages for stem in self._analysed.words[text, it][0].stems]
-        return [sequence for stem in stems for sequence in _sequences(field, "s", [stem])]
+        return [sequence for stem in stems for sequence in sequences_in(field, "s", [stem])]
 
     def _expanded(self, field: SearchedField) -> list[TermSequence]:
         kind, row = "t", [word.title for word in self.words]
         if field.form == "None":
             kind, row = "=", [layout.none_term(self.clause.text)]
         if self.clause.mode == "prefix" or len(self.clause.text) > _LONGEST_FUZZY_WORD:
-            return list(_sequences(field, kind, row, is_prefix=True))
-        return list(_sequences(field, kind, row, edits=allowed_edits(row[-1]) if row else 0))
+            return list(sequences_in(field, kind, row, is_prefix=True))
+        return list(sequences_in(field, kind, row, edits=allowed_edits(row[-1]) if row else 0))
 
     def _synonym(
         self, field: SearchedField, text: str, languages: Sequence[str]
@@ -252,21 +248,21 @@ class QueryTerm:
             rows = [self._analysed.words[text, language] for language in languages]
             if all(word.stems for each in rows for word in each):
                 stems = ([word.stems[0] for word in each] for each in rows)
-                return [sequence for each in stems for sequence in _sequences(field, "s", each)]
-        return list(_sequences(field, "t", [word.title for word in row]))
+                return [sequence for each in stems for sequence in sequences_in(field, "s", each)]
+        return list(sequences_in(field, "t", [word.title for word in row]))
 
 
 def _punctuated(field: SearchedField, words: Sequence[QueryWord]) -> list[TermSequence]:
     terms = dict.fromkeys(term for word in words for term in word.stems or [word.title])
-    return [sequence for term in terms for sequence in _sequences(field, "c", [term])]
+    return [sequence for term in terms for sequence in sequences_in(field, "c", [term])]
 
 
 def whole_values(field: SearchedField, values: Sequence[str]) -> list[TermSequence]:
     terms = dict.fromkeys(map(layout.none_term, values))
-    return [sequence for term in terms for sequence in _sequences(field, "=", [term])]
+    return [sequence for term in terms for sequence in sequences_in(field, "=", [term])]
 
 
-def _sequences(
+def sequences_in(
     field: SearchedField, kind: str, row: list[str], *, is_prefix: bool = False, edits: int = 0
 ) -> Iterator[TermSequence]:
     """One for each sub-id that the field is limited to."""

@@ -4,11 +4,13 @@ import logging
 import secrets
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from conf.settings import Settings
 from conf.validation import shown
@@ -17,16 +19,31 @@ from engine.model.fields import field_values
 from engine.model.schema import TableSchema, check_declaration, check_table_name
 from engine.model.values import digest
 from engine.model.writes import Outcome, PendingRecord, Write, WriteSet
-from engine.opensearch import layout
+from engine.opensearch import chunks, layout, readers
 from engine.opensearch.catalog import ClusterCatalog, ClusterTable
-from engine.opensearch.connection import ClusterConnection, Json, RefusedError, RetryBudget
-from engine.opensearch.documents import ClusterDocument, DocumentStore, Path, StoredRecord
+from engine.opensearch.connection import (
+    CONFLICT,
+    ClusterConnection,
+    Json,
+    RefusedError,
+    RetryBudget,
+)
+from engine.opensearch.documents import (
+    BRIEF,
+    ClusterDocument,
+    DocumentStore,
+    Path,
+    StoredChunks,
+    StoredRecord,
+)
+from engine.opensearch.indexed_fields import indexed_fields
+from engine.opensearch.indexes import ClusterIndexes, IndexState
 from engine.opensearch.texts import TextStore, text_hash
 from engine.storage.catalog import CatalogEntry
 from findwell import Record, Table
 
 _BULK_BYTES = 8 * 2**20
-_CONFLICT, _TOO_LARGE, _NOT_INDEXABLE = 409, 413, 400
+_TOO_LARGE, _NOT_INDEXABLE = 413, 400
 _encode = msgspec.json.Encoder().encode
 log = logging.getLogger("findwell")
 
@@ -41,10 +58,10 @@ class DocumentWrite:
     former: ClusterDocument | None
     written: int = 0
     """0 is now."""
-    embedded: str | None = None
-    vector: bytes | None = None
-    token: str | None = None
-    """That of the write which this repeats, whose writer may still look for it."""
+    repeats: bool = False
+    """Whether the record is the former one, of which only the terms or the vectors are new."""
+    chunks: StoredChunks | None = None
+    """Without any, those of the former stay."""
     is_bare: bool = False
     """OpenSearch has refused its terms, so it is stored without them."""
 
@@ -70,12 +87,14 @@ class DocumentWriter:
         settings: Settings,
         connection: ClusterConnection,
         catalog: ClusterCatalog,
+        indexes: ClusterIndexes,
         documents: DocumentStore,
         texts: TextStore | None,
     ) -> None:
         self._settings = settings
         self._connection = connection
         self._catalog = catalog
+        self._indexes = indexes
         self._documents = documents
         self._texts = texts
         self._clock = _Clock()
@@ -115,7 +134,7 @@ class DocumentWriter:
         patched = {write.id for write in writes if write.action == "patch"}
         others = {write.id for write in writes} - patched
         found = self._documents.get(table, list(patched))
-        found += self._documents.get(table, list(others), brief=True)
+        found += self._documents.get(table, list(others), [*BRIEF, "chunks"])
         return {document.stored.id: document for document in found}
 
     def _edit(
@@ -141,18 +160,23 @@ class DocumentWriter:
         table: ClusterTable,
         versions: list[DocumentWrite],
         retries: RetryBudget | None = None,
+        *,
+        into: ClusterTable | None = None,
     ) -> set[str]:
-        """Returns the ids that another writer got to first. The others are then on disk."""
+        """Returns the ids that another writer got to first. The others are then on disk.
+
+        `into` stands for the index that the table moves to. There each goes in unless a
+        later one has been copied.
+        """
         token = secrets.token_urlsafe(9)
         refused: list[str] = []
-        waiting = dict(
-            zip((it.id for it in versions), self._lines(table, versions, token), strict=True)
-        )
+        lines = self._lines(table, versions, token, into)
+        waiting = dict(zip((it.id for it in versions), lines, strict=True))
         by_id = {version.id: version for version in versions}
         for _ in (retries := retries or self._connection.retry_budget()):
             lacks_fields = False
-            for id, refusal in self._send(table, dict(waiting), retries):
-                if refusal is None or refusal.answered == _CONFLICT:
+            for id, refusal in self._send(into or table, dict(waiting), retries):
+                if refusal is None or refusal.answered == CONFLICT or refusal.is_blocked:
                     refused += [id] if refusal else []
                     del waiting[id]
                 elif "mapping set to strict" in refusal.message:
@@ -160,16 +184,16 @@ class DocumentWriter:
                 elif refusal.answered in (_NOT_INDEXABLE, _TOO_LARGE) and not by_id[id].is_bare:
                     log.error("The record %s is stored but not indexed. %s", shown(id), refusal)
                     by_id[id].is_bare = True
-                    [waiting[id]] = self._lines(table, [by_id[id]], token)
+                    [waiting[id]] = self._lines(table, [by_id[id]], token, into)
                 elif refusal.may_pass:
                     retries.trouble = refusal.message
                 else:
                     raise refusal
             if lacks_fields:
-                self._catalog.map_fields(table.index, table.schema)
+                self._indexes.map_fields((into or table).index, table.schema)
             if not waiting:
                 # What was sent twice conflicts with itself.
-                held = self._documents.get(table, refused, brief=True)
+                held = self._documents.get(table, refused, BRIEF)
                 return set(refused) - {it.stored.id for it in held if it.stored.token == token}
         raise retries.run_out()
 
@@ -192,7 +216,13 @@ class DocumentWriter:
                 failed = "error" in verdict
                 yield id, RefusedError(verdict["status"], verdict["error"]) if failed else None
 
-    def _lines(self, table: ClusterTable, versions: list[DocumentWrite], token: str) -> list[bytes]:
+    def _lines(
+        self,
+        table: ClusterTable,
+        versions: list[DocumentWrite],
+        token: str,
+        into: ClusterTable | None,
+    ) -> list[bytes]:
         """Large texts are in the store before any document names them."""
         schema, uploads = table.schema, dict[str, str]()
         shaped = [
@@ -203,21 +233,30 @@ class DocumentWriter:
         ]
         for change, version in zip(shaped, versions, strict=True):
             changes.with_readers(change, version.record or {}, schema)
+        self._catalog.change_state(table, lambda state: _after(state, shaped))
         lines = []
-        for version, fields in zip(versions, layout.indexed_fields(shaped), strict=True):
+        indexed = indexed_fields(shaped, schema)
+        for version, change, (fields, analysed) in zip(versions, shaped, indexed, strict=True):
             stored = self._stored(version, token, uploads)
+            stored.outline = _encode(change.outline).decode() if change.outline else None
+            if version.record is not None:
+                former = version.former.stored.chunks if version.former else None
+                stored.chunks = version.chunks or former
+                if stored.chunks:
+                    fields |= chunks.indexed(stored.chunks, version.record, into or table)
+            if version.is_bare:
+                fields.pop(layout.CHUNKS, None)
             fields |= {"layout": table.layout, "hashes": [hash for _, hash in stored.outside]}
-            action: Json = {"create": {"_id": digest(version.id)}}
-            if former := version.former:
-                unchanged = {"if_seq_no": former.sequence, "if_primary_term": former.term}
-                action = {"index": action["create"] | unchanged}
             document = _encode(msgspec.to_builtins(stored) | fields)
-            lines.append(b"%b\n%b\n" % (_encode(action), document))
+            action = _encode(_action(table, version, is_copy=bool(into)))
+            lines.append(b"%b\n%b%b}\n" % (action, document[:-1], analysed))
         if self._texts and uploads:
             self._texts.store(uploads)
         return lines
 
     def _stored(self, version: DocumentWrite, token: str, uploads: dict[str, str]) -> StoredRecord:
+        if version.repeats and version.former:
+            return replace(version.former.stored, embedded=None)
         held = {hash for _, hash in version.former.stored.outside} if version.former else set()
         outside: list[tuple[Path, str]] = []
 
@@ -240,12 +279,29 @@ class DocumentWriter:
             version.stamp,
             version.record is not None,
             version.written or self._clock.now(),
-            version.token or token,
+            token,
             _encode(record).decode(),
             outside,
-            version.embedded,
-            version.vector,
         )
+
+
+def _after(state: IndexState, shaped: list[changes.Change]) -> IndexState:
+    """Searches learn of a language or a longer access list before a record has it."""
+    counts = Counter(change.language for change in shaped if change.language)
+    languages = dict.fromkeys([*state.languages, *(it for it, _ in counts.most_common())])
+    runs = readers.most_runs(state.access_runs, shaped)
+    return replace(state, languages=tuple(languages), access_runs=runs)
+
+
+def _action(table: ClusterTable, version: DocumentWrite, *, is_copy: bool) -> Json:
+    named: Json = {"_id": digest(version.id)}
+    if not (former := version.former):
+        return {"create": named}
+    if is_copy:
+        return {"index": named | {"version": former.sequence + 1, "version_type": "external"}}
+    if table.state.is_moving:  # by chance, the next index may have the same numbers
+        named |= {"_index": former.index, "require_alias": False}
+    return {"index": named | {"if_seq_no": former.sequence, "if_primary_term": former.term}}
 
 
 def _in_bulks(lines: dict[str, bytes]) -> Iterator[list[str]]:

@@ -1,7 +1,7 @@
 """From a Sources/Phrase request to its hits. `executor.SearchExecutor` runs these steps:
 
-1. `phrase`, `sources`, `filters`, `phrase_filters`, `facets` and `columns` resolve it into a
-   `plan`, the one query tree that both engines read.
+1. With `phrase`, `sources`, `filters`, `phrase_filters`, `facets` and `columns`, the `planner`
+   makes it a `plan`, the one query tree that both engines read.
 2. A `retriever` answers with the page's `matches`. On the built-in engine that is one call to Java,
    which finds the best 100 by BM25F, ranks them and locates the passages.
 3. Only if a plug-in has a share, all 100 come back, and the `mixer` ranks them here.

@@ -11,16 +11,10 @@ _MOST_WORDS = 8
 
 
 def may_be_in(sources: Sequence[SearchedTable]) -> bool:
-    """False if one is on OpenSearch, whose first pass looks for compounds itself."""
-    found = False
-    for source in sources:
-        if source.snapshot is None:
-            return False
-        found = found or not LANGUAGES.isdisjoint(source.snapshot.languages)
-    return found
+    return any(not LANGUAGES.isdisjoint(source.languages) for source in sources)
 
 
-def parts(clauses: Sequence[Clause]) -> list[int]:
+def _parts(clauses: Sequence[Clause]) -> list[int]:
     """The numbers of the clauses that are looked for in compounds."""
     return [
         number
@@ -34,6 +28,6 @@ def with_compounds(clauses: Sequence[Clause]) -> list[Clause]:
     """Each is an alternative to its word, and so ranks below it."""
     added = [
         Clause(clauses[n].text, "allowed", "part", 1, [], {}, clauses[n].field, instead_of=n)
-        for n in parts(clauses)
+        for n in _parts(clauses)
     ]
     return [*clauses, *added]

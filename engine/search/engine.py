@@ -1,7 +1,8 @@
 """The part of an engine that is the same wherever its indexes lie."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
 from conf.settings import Settings
 from engine.model.engine import CompletedPhrases, Engine, Linker, SavedText, SearchScope
@@ -14,6 +15,9 @@ from engine.search.retriever import Retriever
 from engine.search.sources import Searchable, unknown_table
 from findwell import Rule, SearchRequest, SearchResponse
 
+Answer = TypeVar("Answer")
+Run = Callable[[Mapping[str, Searchable], Retriever], Answer]
+
 
 class SearchEngine(Engine):
     """Runs searches over the tables and the retriever that a subclass gives."""
@@ -23,10 +27,14 @@ class SearchEngine(Engine):
         self._executor = SearchExecutor(settings, link)
 
     def search(self, request: SearchRequest, scope: SearchScope) -> SearchResponse:
-        return self._executor.search(request, self._visible(scope), scope, self._retriever())
+        return self._run(
+            scope, lambda tables, by: self._executor.search(request, tables, scope, by)
+        )
 
     def suggest(self, request: SearchRequest, scope: SearchScope) -> CompletedPhrases:
-        return self._executor.suggest(request, self._visible(scope), scope, self._retriever())
+        return self._run(
+            scope, lambda tables, by: self._executor.suggest(request, tables, scope, by)
+        )
 
     def shares(self) -> dict[str, float]:
         return self._executor.rankers.shares(None)
@@ -79,4 +87,5 @@ class SearchEngine(Engine):
     def _visible(self, scope: SearchScope) -> Mapping[str, Searchable]: ...
 
     @abstractmethod
-    def _retriever(self) -> Retriever: ...
+    def _run(self, scope: SearchScope, run: Run[Answer]) -> Answer:
+        """Gives `run` the visible tables and a retriever. It may be called again."""

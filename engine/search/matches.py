@@ -120,6 +120,16 @@ class Suggestion(JavaMessage):
     place: Place | None = None
 
 
+class TermUse(JavaMessage):
+    """How a clause stands in the window that OpenSearch has found."""
+
+    rarity: float
+    holders: int
+    """How many of its matches hold the clause."""
+    typed: int
+    """How many of them hold it as it was typed."""
+
+
 class TopMatches(JavaMessage):
     """The page's matches, with what was counted over all."""
 
@@ -136,6 +146,7 @@ class TopMatches(JavaMessage):
     rewrites: list[Suggestion] = []
     """If there are any, nothing was searched: the phrase must be written anew first."""
     steered: list[Steered] = []
+    terms: list[TermUse] = []
     refused: str | None = None
     """The request's key that would take too much memory."""
 

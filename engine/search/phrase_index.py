@@ -3,34 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
-import msgspec
-
-from engine.lucene import jvm
+from engine.search.query_words import query_words
 
 Value = TypeVar("Value")
 Stems = tuple[str, ...]
 
 
-class _Text(msgspec.Struct, gc=False):
-    """What Outlines.java analyses."""
-
-    text: str
-    language: str
-
-
-class _Word(msgspec.Struct, gc=False):
-    """One position of such a text. A stop word has no stems."""
-
-    title: str
-    stems: list[str]
-
-
-_decode = msgspec.json.Decoder(list[list[_Word]]).decode
-
-
 def stems_of(tokens: Sequence[str], language: str) -> list[Stems]:
     """For each text without spaces, one for each of its words. Signs alone stand for themselves."""
-    analysed = _decode(jvm.query_words([_Text(token, language) for token in tokens]))
+    analysed = query_words([(token, language) for token in tokens])
     return [
         tuple(word.stems[0] if word.stems else word.title for word in words)
         or tuple(token.strip(",.;:!?").split())

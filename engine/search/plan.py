@@ -129,6 +129,8 @@ class SourcePlan(JavaMessage):
     """The place of their index among the snapshots."""
     hybrid: bool = False
     """Whether they can make a record match, and choose its passage."""
+    near_chunks: dict[int, list[tuple[int, int]]] | None = None
+    """Where the vectors lie in OpenSearch: by version, the chunks to show, the nearest first."""
 
 
 class DocValuesField(JavaMessage):
@@ -179,6 +181,8 @@ class Spelling(JavaMessage):
     """With either of these, the answer may be `rewrites` in place of matches."""
     completions: int = 0
     """Asks only for so many ways to finish the last word."""
+    known: list[int] | None = None
+    """Where only a sample of the records is searched, the clauses that are known to be common."""
 
 
 class Meaning(JavaMessage):

@@ -14,6 +14,7 @@ class Retriever:
     notice: str | None = None
 
     def find(self, plan: Plan, sources: Sequence[SearchedTable]) -> TopMatches:
+        """The matches are then readable in their tables' `records`."""
         snapshots = [source.snapshot for source in sources if source.snapshot]
         for planned, source in zip(plan.sources, sources, strict=True) if plan.meaning else ():
             if planned.recipe and (chunks := self.chunks(source, planned.recipe)):
@@ -25,8 +26,5 @@ class Retriever:
         """The source's index of vectors, if it has one that was made by this recipe."""
         return None
 
-    def load(self, matches: Sequence[Match]) -> None:
-        """Makes these matches readable in their tables' `records`."""
-
     def locate(self, matches: Sequence[Match]) -> None:
-        """Gives loaded matches their passages, unless `find` has."""
+        """Gives some of the matches their passages, unless `find` has."""

@@ -33,6 +33,15 @@ class Searchable(Protocol):
         """None if its index is not in this process."""
 
 
+class RemoteTable:
+    """A table whose index is not in this process."""
+
+    languages: Sequence[str]
+
+    def snapshot(self) -> None:
+        return None
+
+
 @dataclass(slots=True)
 class SearchedTable:
     """A table of one search, with the fields to search and to show."""
@@ -46,6 +55,13 @@ class SearchedTable:
     title_sids: set[str] | None = None
     body_sids: set[str] | None = None
     """Values that are not searched are not shown either."""
+
+    @property
+    def languages(self) -> Sequence[str]:
+        """Those of its records, commonest first."""
+        if isinstance(self.table, RemoteTable):
+            return self.table.languages
+        return self.snapshot.languages if self.snapshot else ()
 
     @property
     def headings(self) -> str | None:
@@ -113,7 +129,7 @@ def _searched(table: Searchable, source: Source, path: str) -> SearchedTable:
     snapshot = table.snapshot()  # first, so that the schema has every field that it holds
     schema = table.schema
     if source.fields is None:
-        fields = _declared_fields(schema, has_names=snapshot is not None)
+        fields = _declared_fields(schema)
     else:
         fields = [
             _named_field(given, schema, f"{path}.Fields[{number}].Name")
@@ -129,11 +145,10 @@ def _can_be_shown(name: str | None, schema: TableSchema) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _declared_fields(schema: TableSchema, *, has_names: bool) -> list[SearchedField]:
-    """Only an index in this process has the names of sections."""
+def _declared_fields(schema: TableSchema) -> list[SearchedField]:
     fields = [_field(it, by_name_only=not it.search) for it in schema.searchable.values()]
     is_searched = schema.divided and schema.searchable[schema.divided].search
-    return [*fields, SECTION_NAMES] if has_names and is_searched else fields
+    return [*fields, SECTION_NAMES] if is_searched else fields
 
 
 def _field(declared: Field, *, by_name_only: bool = False) -> SearchedField:

@@ -20,7 +20,7 @@ PIN, BOOST = "Pin", "Boost"
 
 def _languages(source: SearchedTable) -> set[str]:
     """The declared one, and that of most records: a crawled site need not be in English."""
-    return {source.schema.language, *(source.snapshot.languages[:1] if source.snapshot else ())}
+    return {source.schema.language, *source.languages[:1]}
 
 
 def synonyms_in(

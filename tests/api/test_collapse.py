@@ -6,7 +6,6 @@ from collections import Counter
 
 import pytest
 
-pytestmark = pytest.mark.parametrize("new_server", ["built-in"], indirect=True)
 SEED = int(os.environ.get("FINDWELL_TEST_SEED", "1"))
 
 

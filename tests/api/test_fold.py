@@ -6,8 +6,6 @@ import pytest
 
 from findwell import Rule
 
-pytestmark = pytest.mark.parametrize("new_server", ["built-in"], indirect=True)
-
 GUIDE = (
     "Snapshots keep the state of a volume at one moment. Take one before an upgrade, and keep it "
     "until the new release has run for a week. A snapshot shares its blocks with the volume, so it "

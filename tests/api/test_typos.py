@@ -4,8 +4,6 @@ import pytest
 
 from findwell import Client, NewKey, SearchRequest
 
-built_in = pytest.mark.parametrize("new_server", ["built-in"], indirect=True)
-
 MANUAL = {
     "A": {"Title": "pg_dump", "Text": "pg_dump saves a database during the night, when due"},
     "B": {"Title": "Settings", "Text": "max_wal_size limits the log. It is due to change"},
@@ -55,7 +53,6 @@ def test_a_phrase_with_a_typo_is_answered_as_the_intended_one(manual):
         assert "Corrected" not in manual.search(typed)
 
 
-@built_in
 def test_words_are_parted_and_joined_and_names_fall_back_to_their_parts(manual):
     meant = {
         "poloshirt": ("polo shirt", "E"),
@@ -74,7 +71,6 @@ def test_words_are_parted_and_joined_and_names_fall_back_to_their_parts(manual):
     assert manual.found("ArrayList.add") == manual.found("+ArrayList.add", Typos=True) == ""
 
 
-@built_in
 def test_two_words_that_stand_in_a_row_also_find_their_compound(api):
     api.put(A="a book shelf", B="an oak bookshelf", C="an old book")
     found = api.search("book shelf", Typos=True)
@@ -88,7 +84,6 @@ def test_numbers_codes_and_prohibited_words_are_not_bent(manual):
     assert manual.found("vacuum -vacum", Typos=True) == "F"
 
 
-@built_in
 def test_a_right_word_stays_above_its_neighbours(api):
     api.declare(
         "T", {"Name": "Title", "Importance": 9}, {"Name": "Votes", "Type": "Number"}, Rank="Votes"
@@ -105,7 +100,6 @@ def test_a_right_word_stays_above_its_neighbours(api):
     assert api.search("trial", Typos=True)["Total"] == 120
 
 
-@built_in
 def test_a_word_is_right_in_another_punctuation_or_with_another_ending(api):
     api.put(A="Wi-Fi in the U.S.A.", B="a trail", C="usage")
     api.put(**{f"n{n}": "the wiki of trials" for n in range(9)})
@@ -116,7 +110,6 @@ def test_a_word_is_right_in_another_punctuation_or_with_another_ending(api):
     assert api.ids("usa", Prefix=True)[-1] == "A"
 
 
-@built_in
 def test_a_commoner_neighbour_is_offered_only_if_the_whole_phrase_finds_it(api):
     api.put(**{f"n{n}": "a trial" for n in range(9)}, right="trail mix")
     assert api.search("trail", Typos=True)["DidYouMean"] == "trial"
@@ -124,7 +117,6 @@ def test_a_commoner_neighbour_is_offered_only_if_the_whole_phrase_finds_it(api):
     assert (found["Total"], found["DidYouMean"]) == (1, None)
 
 
-@built_in
 def test_a_page_with_the_same_typo_does_not_switch_correction_off(api):
     api.put(typo="we recieve it by pg_dmup", A="receive by pg_dump", B="pg_dump, to receive mail")
     for typed in ["recieve", "pg_dmup", '"recieve"']:
@@ -135,14 +127,12 @@ def test_a_page_with_the_same_typo_does_not_switch_correction_off(api):
     assert (found["Corrected"], found["Hits"][-1]["Id"]) == ("receive", "typo")
 
 
-@built_in
 def test_the_words_around_a_typo_choose_its_correction(api):
     api.put(A="a cold drink", B="cord", C="cord", D="the power cord")
     assert api.search("cokd drink", Typos=True)["Corrected"] == "cold drink"
     assert api.search("power cokd", Typos=True)["Corrected"] == "power cord"
 
 
-@built_in
 def test_a_wrong_ending_is_mended_without_a_word(api):
     api.put(A="generator", B="generate", C="generated", D="generates", E="generating")
     found = api.search("generatorr", Typos=True)
@@ -151,7 +141,6 @@ def test_a_wrong_ending_is_mended_without_a_word(api):
     assert (found.get("Corrected"), found["Hits"][0]["Id"]) == (None, "E")
 
 
-@built_in
 def test_an_unfinished_word_ranks_as_the_likeliest_whole_one(manual):
     meant = {
         "vac": "vacuum",
@@ -178,7 +167,6 @@ def test_only_the_last_word_may_be_unfinished_and_finds_all_that_start_so(api):
         assert api.found(typed, Prefix=True) == ("D" if "scar" in typed else ""), typed
 
 
-@built_in
 def test_a_whole_word_comes_before_longer_ones_and_keywords_are_found_too(api):
     api.declare(
         "T",

@@ -4,8 +4,7 @@ import struct
 
 import pytest
 
-from conf.settings import SettingsError, load_settings
-from crawler.model.seed_options import configured_seeds
+from conf.settings import load_settings
 from crawler.state.database import Database
 from crawler.state.seeds import Seeds
 from crawler.stores.accounts import Account, sid_bytes
@@ -83,13 +82,6 @@ def test_names_cannot_break_out_of_a_list():
     text = AccessList("/srv/a\t+everyone", entries).text()
     assert AccessList.parse(text).entries == entries
     assert not any("\t" in name for name in principals_of("x\tgroup:hr", ["y\teveryone"]))
-
-
-def test_opensearch_refuses_to_copy_permissions(tmp_path):
-    file = tmp_path / "findwell.toml"
-    file.write_text("[engine]\nurl = 'http://127.0.0.1:9'\n[crawl.seeds.'.']\npermissions = 'copy'")
-    with pytest.raises(SettingsError, match="needs the built-in engine"):
-        configured_seeds(load_settings(file))
 
 
 def test_removing_a_seed_does_not_open_the_one_inside_it(tmp_path):

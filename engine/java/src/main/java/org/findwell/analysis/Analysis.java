@@ -44,8 +44,8 @@ public final class Analysis {
       List<Component> filters,
       Map<String, Language> languages) {}
 
-  /** A token's terms: the whole word's first, then its parts'. `accented` is null if it is not. */
-  public record Word(byte[][] title, byte[][] standard, int wholeStems, String accented) {
+  /** A token's terms: the whole word's first, then its parts'. */
+  public record Word(byte[][] title, byte[][] standard, int wholeStems) {
     public boolean stop() {
       return wholeStems == 0;
     }
@@ -85,20 +85,11 @@ public final class Analysis {
     }
   }
 
-  /** The terms of each text, for an index in another process. */
-  public byte[] outlines(byte[] json) throws IOException {
-    List<Outlines.Outline> outlines = new ArrayList<>();
-    for (Outlines.Text text : Json.read(json, Outlines.Text[].class)) {
-      outlines.add(Outlines.of(text, this));
-    }
-    return Json.write(outlines);
-  }
-
-  /** The words of each text, as a search looks for them in such an index. */
+  /** The words of each text, as a search looks for them. */
   public byte[] queryWords(byte[] json) throws IOException {
-    List<List<Outlines.QueryWord>> words = new ArrayList<>();
-    for (Outlines.Text text : Json.read(json, Outlines.Text[].class)) {
-      words.add(Outlines.queryWords(text, this));
+    List<List<QueryWord>> words = new ArrayList<>();
+    for (QueryWord.Text text : Json.read(json, QueryWord.Text[].class)) {
+      words.add(QueryWord.in(text, this));
     }
     return Json.write(words);
   }
@@ -175,7 +166,7 @@ public final class Analysis {
         standard.add(language + ":" + stem(part, stemming));
       }
     }
-    return new Word(encode(title), encode(standard), wholeStems, accented ? spelt : null);
+    return new Word(encode(title), encode(standard), wholeStems);
   }
 
   private static String lowerCase(String token, String language) {
@@ -217,7 +208,7 @@ public final class Analysis {
   /** It has no stem, since --force is not --forced. */
   private Word option(String spelling) throws IOException {
     Set<String> title = Set.of(fold(spelling.toLowerCase(Locale.ROOT)));
-    return new Word(encode(title), new byte[0][], 0, null);
+    return new Word(encode(title), new byte[0][], 0);
   }
 
   private Language language(String code) {

@@ -2,6 +2,7 @@ package org.findwell.index;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,7 +19,7 @@ import org.apache.lucene.util.BytesRef;
 import org.findwell.analysis.Analysis;
 
 /** A record's new state. Version 0 deletes it; without `texts`, only its numbers change. */
-record Change(
+public record Change(
     String id,
     long version,
     String language,
@@ -46,7 +47,7 @@ record Change(
       type(IndexOptions.DOCS_AND_FREQS_AND_POSITIONS_AND_OFFSETS, true);
   private static final FieldType MARKERS = type(IndexOptions.DOCS_AND_FREQS_AND_POSITIONS, true);
 
-  List<Field> document(Analysis analysis) throws IOException {
+  List<Field> document(Analysis analysis, TermSelection selection) throws IOException {
     List<Field> document = new ArrayList<>();
     for (Numbers field : numbers) {
       document.add(field.docValues());
@@ -56,18 +57,24 @@ record Change(
     }
     Allowance allowance = new Allowance();
     for (Text text : texts) {
-      TextFields fields = new TextFields(text, document, allowance);
-      if (origin != null && origin.field().equals(text.name())) {
-        fields.fingerprint = new Fingerprint.Builder(origin, analysis, language);
-      }
+      TextFields fields = new TextFields(text, document, allowance, selection);
+      boolean isDivided = outline != null && outline.field().equals(text.name());
+      fields.fingerprint = fingerprintOf(text, analysis);
+      fields.runStarts = isDivided ? outline.starts() : fields.runStarts;
       fields.addAll(analysis, language);
-      if (outline != null && outline.field().equals(text.name())) {
-        var names = new Outline.Names(outline.names(), analysis, language, allowance);
-        outline.addTo(document, fields.title, names);
+      if (isDivided) {
+        var names = new Outline.Names(outline.names(), analysis, language, allowance, selection);
+        outline.addTo(document, fields.runPositions, names);
       }
     }
     document.addAll(identity(unindexed || allowance.isSpent()));
     return document;
+  }
+
+  /** Null but for the one field that it is taken of. */
+  Fingerprint.Builder fingerprintOf(Text text, Analysis analysis) throws IOException {
+    boolean isTaken = origin != null && origin.field().equals(text.name());
+    return isTaken ? new Fingerprint.Builder(origin, analysis, language) : null;
   }
 
   /** The length of all its texts. */
@@ -121,6 +128,7 @@ record Change(
     private final Text text;
     private final List<Field> document;
     private final Allowance allowance;
+    private final TermSelection selection;
     private final Set<BytesRef> labelled = new HashSet<>();
     private final Tokens standard;
     private final Tokens title;
@@ -128,11 +136,19 @@ record Change(
     private int position;
     private int offset;
 
-    /** Null but for the one field that it is taken of. */
     private Fingerprint.Builder fingerprint;
 
-    TextFields(Text text, List<Field> document, Allowance allowance) {
+    /** The offsets at which the runs of a divided text start. */
+    private int[] runStarts = {};
+
+    /** The position of each run's first word, and then the one after the last word. */
+    private int[] runPositions;
+
+    private int run;
+
+    TextFields(Text text, List<Field> document, Allowance allowance, TermSelection selection) {
       this.allowance = allowance;
+      this.selection = selection;
       this.text = text;
       this.document = document;
       standard = new Tokens(Layout.STANDARD + text.name(), WORDS);
@@ -143,6 +159,7 @@ record Change(
     void addAll(Analysis analysis, String language) throws IOException {
       Tokens none = new Tokens(Layout.NONE + text.name(), WHOLE_VALUES);
       Tokens sids = new Tokens(Layout.SIDS + text.name(), MARKERS);
+      runPositions = new int[runStarts.length + 1];
       for (Value value : text.values()) {
         if (fingerprint != null) {
           fingerprint.beginValue(value.text());
@@ -150,6 +167,7 @@ record Change(
         int first = position;
         offset = value.offset();
         analysis.analyse(value.text(), language, this, this::acceptCatenated);
+        Arrays.fill(runPositions, run, runPositions.length, position);
         int end = offset + value.text().codePointCount(0, value.text().length());
         BytesRef whole = Layout.noneTerm(value.text());
         none.add(whole.bytes, first, offset, end);
@@ -159,15 +177,15 @@ record Change(
           sids.add(sid, position + 1, 0, 0);
         }
         position += Layout.VALUE_GAP;
-        if (text.keyword() || labelled.add(whole)) {
+        if (selection == TermSelection.ALL && (text.keyword() || labelled.add(whole))) {
           addForFilters(value.text());
         }
       }
       Stream.of(standard, title, catenated, none, sids)
           .filter(tokens -> !tokens.isEmpty())
           .forEach(document::add);
-      if (fingerprint != null) {
-        fingerprint.addTo(document);
+      if (fingerprint != null && fingerprint.build(0) instanceof BytesRef made) {
+        document.add(new BinaryDocValuesField(Layout.FINGERPRINT, made));
       }
     }
 
@@ -181,7 +199,7 @@ record Change(
     }
 
     private void acceptCatenated(Analysis.Word word, int start, int end) {
-      if (allowance.admits(word, position)) {
+      if (selection.takes(word) && allowance.admits(word, position)) {
         for (byte[] term : word.catenated()) {
           catenated.add(term, position, offset + start, offset + end);
         }
@@ -190,7 +208,15 @@ record Change(
 
     @Override
     public void accept(Analysis.Word word, int start, int end) {
-      if (!allowance.admits(word, position)) {
+      boolean isTaken = selection.takes(word);
+      if (isTaken && !allowance.admits(word, position)) {
+        return;
+      }
+      while (run < runStarts.length && runStarts[run] <= offset + start) {
+        runPositions[run++] = position;
+      }
+      if (!isTaken) {
+        position++;
         return;
       }
       for (byte[] term : word.title()) {

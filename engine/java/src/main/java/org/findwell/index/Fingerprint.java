@@ -3,9 +3,6 @@ package org.findwell.index;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.List;
-import org.apache.lucene.document.BinaryDocValuesField;
-import org.apache.lucene.document.Field;
 import org.apache.lucene.util.BytesRef;
 import org.findwell.analysis.Analysis;
 
@@ -137,12 +134,12 @@ public record Fingerprint(int page, int details, int field, long version, int vi
       }
     }
 
-    /** Adds nothing for a record that can be no copy. */
-    void addTo(List<Field> document) {
+    /** Null for a record that can be no copy. `identity` stands for further details. */
+    BytesRef build(long identity) {
       int pageKey = origin.page() == null ? 0 : key(origin.page().hashCode());
-      int detailsKey = words < FEWEST_WORDS ? 0 : key(details);
+      int detailsKey = words < FEWEST_WORDS ? 0 : key(details + identity);
       if (words == 0 || pageKey == 0 && detailsKey == 0) {
-        return;
+        return null;
       }
       long[] bins = new long[BINS / BINS_PER_LONG];
       for (int b = 0; b < BINS; b++) {
@@ -150,8 +147,7 @@ public record Fingerprint(int page, int details, int field, long version, int vi
         bins[b / BINS_PER_LONG] |= value << 4 * (b % BINS_PER_LONG);
       }
       int field = origin.field().hashCode();
-      var made = new Fingerprint(pageKey, detailsKey, field, origin.version(), origin.view(), bins);
-      document.add(new BinaryDocValuesField(Layout.FINGERPRINT, made.bytes()));
+      return new Fingerprint(pageKey, detailsKey, field, origin.version(), origin.view(), bins).bytes();
     }
 
     /** A number, a code such as XL, or a value after its label. */

@@ -9,6 +9,8 @@ import org.apache.lucene.index.DirectoryReader;
 import org.apache.lucene.index.FieldInvertState;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.NoMergePolicy;
+import org.apache.lucene.index.NoMergeScheduler;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.search.similarities.BM25Similarity;
 import org.apache.lucene.store.ByteBuffersDirectory;
@@ -48,6 +50,24 @@ public class Index {
     isFirstFormat = adopted();
   }
 
+  /** An index in memory of some of these records' terms, for one search. */
+  public static Snapshot snapshotOf(List<Change> records, Analysis analysis, TermSelection selection)
+      throws IOException {
+    IndexWriterConfig config = new IndexWriterConfig(null).setSimilarity(new ExactLengths());
+    config.setMergeScheduler(NoMergeScheduler.INSTANCE).setMergePolicy(NoMergePolicy.INSTANCE);
+    config.setCommitOnClose(false).setUseCompoundFile(false);
+    try (IndexWriter writer = new IndexWriter(new ByteBuffersDirectory(), config)) {
+      for (Change record : records) {
+        try {
+          writer.addDocument(record.document(analysis, selection));
+        } catch (IllegalArgumentException | ArithmeticException refused) {
+          writer.addDocument(record.identity(true));
+        }
+      }
+      return new Snapshot(DirectoryReader.open(writer));
+    }
+  }
+
   private boolean adopted() throws IOException {
     try {
       return !note().isEmpty() && FirstFormat.adopt(writer);
@@ -70,7 +90,7 @@ public class Index {
       writer.updateDocValues(id, change.numberFields());
     } else {
       try {
-        writer.updateDocument(id, fitted(change.document(analysis)));
+        writer.updateDocument(id, fitted(change.document(analysis, TermSelection.ALL)));
       } catch (IllegalArgumentException | ArithmeticException refused) {
         writer.updateDocument(id, fitted(change.identity(true)));
       }

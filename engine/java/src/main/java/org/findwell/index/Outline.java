@@ -21,12 +21,10 @@ record Outline(
 
   record Section(SectionTable.Kind kind, String heading, String anchor, String name, int opening) {}
 
-  /** `body` has the words of the text that is divided. */
-  void addTo(List<Field> document, Tokens body, Names indexed) throws IOException {
-    int[] positions = new int[starts.length + 1];
+  /** `positions` are those at which the runs start in the text, and its end. */
+  void addTo(List<Field> document, int[] positions, Names indexed) throws IOException {
     int[] lengths = new int[sections.size()];
     for (int run = 0; run < starts.length; run++) {
-      positions[run + 1] = body.positionAt(run + 1 < starts.length ? starts[run + 1] : 1 << 30);
       if (owners[run] != SectionTable.LISTING) {
         lengths[owners[run]] += positions[run + 1] - positions[run];
       }
@@ -86,6 +84,7 @@ record Outline(
     private final Analysis analysis;
     private final String language;
     private final Allowance allowance;
+    private final TermSelection selection;
     private final Tokens standard;
     private final Tokens title;
     private final Tokens catenated;
@@ -94,7 +93,9 @@ record Outline(
     private int words;
     private int contentWords;
 
-    Names(String field, Analysis analysis, String language, Allowance allowance) {
+    Names(
+        String field, Analysis analysis, String language, Allowance allowance, TermSelection selection) {
+      this.selection = selection;
       this.analysis = analysis;
       this.language = language;
       this.allowance = allowance;
@@ -111,20 +112,22 @@ record Outline(
       if (name != null) {
         analysis.analyse(name, language, this, this::acceptCatenated);
         addWhole(name, WHOLE);
-        int dot = name.lastIndexOf('.');
-        if (dot > 0 && !name.contains(" ")) { // `split` for `str.split`
-          addWhole(name.substring(dot + 1), WHOLE / 2);
+        if (SectionNames.unqualified(name) instanceof String last) {
+          addWhole(last, WHOLE / 2);
         }
       }
       return contentWords;
     }
 
     private void addWhole(String name, int endOffset) {
-      none.add(Layout.noneTerm(name).bytes, first, 0, endOffset);
+      BytesRef whole = Layout.noneTerm(name);
+      if (selection.takes(whole)) {
+        none.add(whole.bytes, first, 0, endOffset);
+      }
     }
 
     private void acceptCatenated(Analysis.Word word, int start, int end) {
-      if (words < SectionTable.NAME_WORDS && allowance.admits(word, first + words)) {
+      if (words < SectionTable.NAME_WORDS && selection.takes(word) && allowance.admits(word, first + words)) {
         for (byte[] term : word.catenated()) {
           catenated.add(term, first + words, 0, WHOLE);
         }
@@ -137,6 +140,11 @@ record Outline(
       if (words == SectionTable.NAME_WORDS || !allowance.admits(word, position)) {
         return;
       }
+      contentWords |= word.stop() ? 0 : 1 << words;
+      words++;
+      if (!selection.takes(word)) {
+        return;
+      }
       int length = word.title()[0].length;
       for (byte[] term : word.title()) {
         title.add(term, position, 0, Math.min(WHOLE, WHOLE * term.length / length));
@@ -146,8 +154,6 @@ record Outline(
         int share = i < word.wholeStems() ? WHOLE : WHOLE / parts;
         standard.add(word.standard()[i], position, 0, share);
       }
-      contentWords |= word.stop() ? 0 : 1 << words;
-      words++;
     }
 
     private void addTo(List<Field> document) {

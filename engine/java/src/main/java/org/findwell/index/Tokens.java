@@ -35,20 +35,6 @@ final class Tokens extends Field {
     size++;
   }
 
-  /** The position of the first word from this offset on; past the last word, the one after it. */
-  int positionAt(int offset) {
-    int low = 0;
-    for (int high = size; low < high; ) {
-      int middle = (low + high) >>> 1;
-      if (places[3 * middle + 1] < offset) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low < size ? places[3 * low] : size == 0 ? 0 : places[3 * size - 3] + 1;
-  }
-
   boolean isEmpty() {
     return size == 0;
   }

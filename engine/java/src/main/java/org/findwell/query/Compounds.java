@@ -27,7 +27,7 @@ import org.findwell.index.Layout;
  */
 final class Compounds {
   private static final List<String> LANGUAGES = List.of("de", "nl");
-  private static final int SHORTEST_PART = 4;
+  static final int SHORTEST_PART = 4;
   private static final int SHORTEST_OTHER_PART = 3;
   private static final int LONGEST_COMPOUND = 64;
   private static final Pattern VOWEL = Pattern.compile("[aeiouy]");

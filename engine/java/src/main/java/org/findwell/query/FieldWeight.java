@@ -28,6 +28,10 @@ public final class FieldWeight extends Similarity.SimScorer {
     return frequency / (K1 + frequency);
   }
 
+  public static double unsaturate(double saturated) {
+    return K1 * saturated / (1 - saturated);
+  }
+
   /** Must be asked about documents in order. */
   public float in(int doc) throws IOException {
     return ofLength(lengths != null && lengths.advanceExact(doc) ? lengths.longValue() : NO_LENGTH);

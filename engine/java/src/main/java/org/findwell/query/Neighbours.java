@@ -133,10 +133,18 @@ public final class Neighbours {
     return searchers[source] == null ? List.of() : searchers[source].chunks(version);
   }
 
-  /** Those that are near enough to be shown for their meaning. */
-  public List<Chunk> nearEnough(int source, long version) throws IOException {
+  /** The offsets of those that are near enough to be shown for their meaning. */
+  public List<int[]> nearEnough(int source, long version) throws IOException {
+    if (query.plan.sources().get(source).nearChunks() instanceof Map<Long, List<int[]>> given) {
+      return given.getOrDefault(version, List.of());
+    }
     List<Chunk> chunks = chunks(source, version);
-    double least = chunks.isEmpty() ? 0 : leastBeside(chunks.getFirst());
-    return chunks.stream().filter(it -> nearness(it) >= least).toList();
+    List<int[]> near = new ArrayList<>();
+    for (Chunk chunk : chunks) {
+      if (nearness(chunk) >= leastBeside(chunks.getFirst())) {
+        near.add(chunk.offsets());
+      }
+    }
+    return near;
   }
 }

@@ -20,6 +20,11 @@ public final class Pins {
 
   private Pins() {}
 
+  /** That of the pin at this place in its list. */
+  public static float score(int place) {
+    return LOWEST_SCORE * (MOST - place);
+  }
+
   public static boolean isPinned(float score) {
     return score >= LOWEST_SCORE;
   }
@@ -35,7 +40,7 @@ public final class Pins {
     query.add(words, Occur.SHOULD);
     for (int place = 0; place < ids.size(); place++) {
       Query record = new ConstantScoreQuery(new TermQuery(new Term(Layout.ID, ids.get(place))));
-      query.add(new BoostQuery(record, LOWEST_SCORE * (MOST - place)), Occur.SHOULD);
+      query.add(new BoostQuery(record, score(place)), Occur.SHOULD);
     }
     words.getClauses(Occur.MUST_NOT).forEach(word -> query.add(word, Occur.MUST_NOT));
     return query;

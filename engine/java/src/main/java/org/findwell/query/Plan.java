@@ -38,7 +38,8 @@ public record Plan(
       List<String> pins,
       List<Boost> boosts,
       Integer chunks,
-      boolean hybrid) {
+      boolean hybrid,
+      Map<Long, List<int[]>> nearChunks) {
 
     /** The PageRank ranker's value. It saturates, so that no rank can outweigh the words. */
     public double popularity(double rank) {
@@ -127,7 +128,12 @@ public record Plan(
   public record Facet(Column column, double[] bounds, boolean independent) {}
 
   public record Spelling(
-      String phrase, int[] starts, boolean typos, boolean prefix, int completions) {}
+      String phrase,
+      int[] starts,
+      boolean typos,
+      boolean prefix,
+      int completions,
+      List<Integer> known) {}
 
   public record Meaning(
       String vector, double baseline, double floor, int[] names, boolean hasCodes) {

@@ -150,10 +150,14 @@ public final class PlannedQuery {
         QueryTerm typed = terms.get(term.clause.insteadOf());
         term.preferred = Lookups.of(this, typed).exists() ? typed : null;
         boolean isTelling = compares && term.clause.mode() == Plan.Mode.part;
-        float share = isTelling ? COMPOUND_WEIGHT : ALTERNATIVE_WEIGHT;
-        term.weight = typed.weight * (term.isAlternative() ? share : 1);
+        term.weight = typed.weight * (term.isAlternative() ? shareOf(isTelling) : 1);
       }
     }
+  }
+
+  /** What an alternative weighs against the word that was typed. */
+  public static float shareOf(boolean isCompoundAmongWords) {
+    return isCompoundAmongWords ? COMPOUND_WEIGHT : ALTERNATIVE_WEIGHT;
   }
 
   /** How many of the records that the caller may see hold the term. */

@@ -3,14 +3,12 @@ package org.findwell.rank;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Base64;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.lucene.util.IOConsumer;
-import org.apache.lucene.util.VectorUtil;
 import org.findwell.query.Segment;
 
 /** A record that matches, and what has been found out about it. */
@@ -22,22 +20,22 @@ public final class Match {
   /** The group of a match that has no value to collapse by, and so stands alone. */
   public static final long NO_GROUP = 0;
 
-  /** Null for a match that another engine found and measured. */
-  public transient Segment segment;
+  /** Null for a match that OpenSearch found. */
+  public Segment segment;
 
-  public transient int doc;
+  public int doc;
 
   /** In the first pass it has pins and boosts in it. After that it is `ofWords`. */
-  public transient float score;
+  public float score;
 
-  public transient float ofWords;
-  public transient long group;
+  public float ofWords;
+  public long group;
   public int source;
   public long version;
   public boolean pinned;
 
   /** The numbers of its source's boosts that apply, and their product. */
-  public transient List<Integer> boosts = List.of();
+  public List<Integer> boosts = List.of();
 
   public double boost = 1;
 
@@ -48,36 +46,56 @@ public final class Match {
   public List<Contribution> parts;
 
   /** That of its chunk nearest to the phrase; null if it has none yet. */
-  transient byte[] vector;
+  byte[] vector;
 
-  /** The same from another engine, in Base64. */
-  private String encodedVector;
-
-  transient double similarity;
+  double similarity;
 
   /** Whether it has all the `names` of the plan's meaning. */
-  public transient boolean holdsNames;
+  public boolean holdsNames;
 
-  transient boolean hasNamedSection;
+  boolean hasNamedSection;
 
   /** By ranker, in the order of the shares. */
-  public transient double[] points;
+  public double[] points;
 
   /** The part of its points that it loses for only listing the words. */
-  transient double discount;
+  double discount;
 
   /** The sum of the rankers' points. */
-  transient double mixed;
+  double mixed;
 
   /** Whether the phrase is one of its values, or the name of one of its sections. */
   public boolean isNamed() {
     return hasNamedSection || Signal.whole.of(signals) > 0;
   }
 
-  public void compareWith(byte[] phrase) {
-    if (encodedVector != null) {
-      vector = Base64.getDecoder().decode(encodedVector);
-      similarity = VectorUtil.cosine(phrase, vector);
+  /** `vectors` are some of its chunks', in a row. `nearest` is the cosine of its nearest, or null. */
+  public void compare(byte[] phrase, byte[] vectors, Double nearest) {
+    SemanticScorer.measure(this, phrase, vectors, nearest);
+  }
+
+  public void takeSignalsOf(Match copy) {
+    double rank = Signal.rank.of(signals);
+    signals = copy.signals.clone();
+    signals[Signal.rank.ordinal()] = Math.max(rank, Signal.rank.of(signals));
+    parts = copy.parts;
+    vector = copy.vector;
+    similarity = copy.similarity;
+    holdsNames = copy.holdsNames;
+    hasNamedSection = copy.hasNamedSection;
+    discount = copy.discount;
+    boosts = copy.boosts;
+    boost = copy.boost;
+  }
+
+  /** Past the window, nothing else earns points. */
+  public void keepOnlyFrequency() {
+    double frequency = Signal.frequency.of(signals);
+    signals = Signal.none();
+    signals[Signal.frequency.ordinal()] = frequency;
+    discount = 0;
+    if (parts != null) {
+      parts.removeIf(part -> part.signal() != Signal.frequency);
     }
   }
 

@@ -19,11 +19,14 @@ public final class Rescorer {
   private final double[] shares;
   private final Scales scales;
 
-  /** `matches` are in the first pass's order, and `best` is the highest score of any match. */
-  public Rescorer(Plan.Page page, List<Match> matches, double best, double pairScale) {
+  /**
+   * `matches` are in the first pass's order, of which the first `ranked` are the window. `best` is
+   * the highest score of any match.
+   */
+  public Rescorer(Plan.Page page, List<Match> matches, int ranked, double best, double pairScale) {
     this.page = page;
     this.matches = matches;
-    window = matches.subList(0, Math.min(WINDOW, matches.size()));
+    window = matches.subList(0, Math.min(ranked, matches.size()));
     rankers = new Ranker[page.shares().size()];
     shares = new double[rankers.length];
     int r = 0;

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.lucene.index.PostingsEnum;
 import org.findwell.index.Layout;
+import org.findwell.index.SectionNames;
 import org.findwell.index.SectionTable;
 import org.findwell.query.Cursor;
 import org.findwell.query.FieldWeight;
@@ -23,18 +24,15 @@ public final class SectionScorer {
   // BM25F within a section. Its length is measured against a usual one.
   private static final float USUAL_WORDS = 120;
   private static final float B = 0.5f;
-  private static final float IN_NAME = 3;
-  private static final float IN_TITLE = 1;
+  static final float IN_NAME = 3;
+  static final float IN_TITLE = 1;
 
   /** The part of the score that goes by the name. */
   private static final float NAME_SHARE = 0.55f;
 
   // What a name is worth that is not quite the phrase.
-  private static final float BY_SLUG = 0.88f;
-  private static final float NOT_VERBATIM = 0.9f;
   private static final float OTHER_ENDING = 0.9f;
-  private static final float UNQUALIFIED = 0.7f;
-  private static final float NAMED_BY_TITLE = 0.7f;
+  static final float NAMED_BY_TITLE = 0.7f;
 
   private static final float BY_LINKS = 0.2f;
   private static final float LISTING_DISCOUNT = 0.6f;
@@ -121,7 +119,7 @@ public final class SectionScorer {
         isSlug = true;
       } else {
         boolean isWhole = wholes.end(i) == SectionTable.WHOLE;
-        verbatim[section] = Math.max(verbatim[section], isWhole ? 1 : UNQUALIFIED);
+        verbatim[section] = Math.max(verbatim[section], isWhole ? 1 : SectionNames.UNQUALIFIED);
       }
       add(section, 0);
     }
@@ -129,24 +127,19 @@ public final class SectionScorer {
   }
 
   public float score(int section) {
-    float words = Math.min(1, (byTitle + byWords[section]) / wholePhrase);
-    float named = Math.max(named(section), isSlug && section == table.headline ? BY_SLUG : 0);
-    return (1 - NAME_SHARE) * words + NAME_SHARE * standing(section) * named;
+    float bySlug = isSlug && section == table.headline ? SectionNames.BY_SLUG : 0;
+    float standing = SectionNames.standing(table.kind(section), Integer.bitCount(nameWords[section]));
+    float words = (byTitle + byWords[section]) / wholePhrase;
+    return mix(words, standing * Math.max(named(section), bySlug));
   }
 
-  /** One word, such as Security, is in a heading of many pages that are not about that. */
-  private float standing(int section) {
-    return switch (table.kind(section)) {
-      case definition -> 1;
-      case headline -> 0.95f;
-      case heading -> Integer.bitCount(nameWords[section]) > 1 ? 0.85f : 0.65f;
-      case minor -> 0.5f;
-    };
+  static float mix(double words, double name) {
+    return (float) ((1 - NAME_SHARE) * Math.min(1, words) + NAME_SHARE * name);
   }
 
   /** The best section's score. */
   float best() {
-    float best = (1 - NAME_SHARE) * Math.min(1, byTitle / wholePhrase);
+    float best = mix(byTitle / wholePhrase, 0);
     for (int i = 0; i < count; i++) {
       best = Math.max(best, score(sections[i]));
     }
@@ -154,13 +147,13 @@ public final class SectionScorer {
   }
 
   /** Of two pages that bear one name, the one that more pages link to is likelier meant. */
-  double byPopularity(double score, double popularity) {
+  static double byPopularity(double score, double popularity) {
     return score * (1 - BY_LINKS + BY_LINKS * popularity);
   }
 
   /** For a record that is not divided, from its first-pass score. */
-  float ofWhole(float score, boolean isNamed) {
-    return (1 - NAME_SHARE) * Math.min(1, score / wholePhrase) + (isNamed ? NAME_SHARE : 0);
+  float ofWhole(Match match, boolean isNamed) {
+    return mix(match.score / wholePhrase, isNamed ? 1 : 0);
   }
 
   /** How much of the phrase is in the section's name, and how much of the name is the phrase. */
@@ -169,24 +162,28 @@ public final class SectionScorer {
     if (found == 0) {
       return verbatim[section];
     }
-    double ofPhrase = Math.min(1, (inName[section] + inTitle) / wholePhrase);
     int words = Integer.bitCount(found | table.nameWords(section));
-    double ofName = Math.sqrt(Math.min(1, covered[section] / words));
-    if (section == table.headline) { // a page is about each word of its title
-      ofName = Math.sqrt(ofName);
-    }
-    double near = NOT_VERBATIM * ofPhrase * Math.sqrt(ofPhrase) * ofName;
+    double ofName = SectionNames.coverage(covered[section] / words, section == table.headline);
+    double near = ofPhrase((inName[section] + inTitle) / wholePhrase) * ofName;
     return Math.max(verbatim[section], (float) near);
   }
 
-  /**
-   * The part of its points that the document loses for having the words in listings, unless its
-   * own headline is the phrase, as that of a chapter's contents may be.
-   */
+  /** What a name is worth that has this share of the phrase. */
+  static double ofPhrase(double share) {
+    return share >= 1 ? 1 : share * Math.sqrt(share);
+  }
+
   float discount() {
     float share = occurrences > 0 ? (float) listed / occurrences : listedWords();
-    float own = named(table.headline);
-    return LISTING_DISCOUNT * share * share * (1 - own * own);
+    return discount(share, named(table.headline));
+  }
+
+  /**
+   * The part of its points that a document loses for having this share of the words in listings,
+   * unless its own headline is the phrase, as that of a chapter's contents may be.
+   */
+  static float discount(double share, double ofHeadline) {
+    return (float) (LISTING_DISCOUNT * share * share * (1 - ofHeadline * ofHeadline));
   }
 
   /** Whether a term stands in one of its listings. */
@@ -300,7 +297,7 @@ public final class SectionScorer {
     return field < 0 ? null : cursors.at(field, doc);
   }
 
-  private static int number(List<Plan.Field> fields, String name) {
+  static int number(List<Plan.Field> fields, String name) {
     for (int f = 0; f < fields.size(); f++) {
       if (fields.get(f).name().equals(name)) {
         return f;

@@ -1,10 +1,12 @@
 package org.findwell.rank;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import org.apache.lucene.util.VectorUtil;
 import org.findwell.query.VectorSearcher.Chunk;
 
@@ -13,6 +15,9 @@ final class SemanticScorer {
   // A record that is near in several places is likelier to be about the phrase.
   private static final int NEAREST_CHUNKS = 3;
   private static final double PART_OF_THEIR_MEAN = 0.3;
+
+  /** Two cosines that differ by less are one chunk's. */
+  private static final double SAME_CHUNK = 1e-4;
 
   // Rocchio's feedback.
   private static final int FEEDBACK_RECORDS = 3;
@@ -24,15 +29,31 @@ final class SemanticScorer {
   /** `chunks` are the nearest first. */
   static void measure(Match match, List<Chunk> chunks) throws IOException {
     if (!chunks.isEmpty()) {
-      List<Chunk> nearest = chunks.subList(0, Math.min(NEAREST_CHUNKS, chunks.size()));
-      double mean = 0;
-      for (Chunk chunk : nearest) {
-        mean += chunk.similarity() / nearest.size();
-      }
       match.vector = chunks.getFirst().vector();
-      match.similarity =
-          (1 - PART_OF_THEIR_MEAN) * chunks.getFirst().similarity() + PART_OF_THEIR_MEAN * mean;
+      match.similarity = similarity(chunks.stream().map(it -> (double) it.similarity()));
     }
+  }
+
+  static void measure(Match match, byte[] phrase, byte[] vectors, Double nearest) {
+    List<Double> cosines = new ArrayList<>();
+    double best = -2;
+    for (int at = 0; at + phrase.length <= vectors.length; at += phrase.length) {
+      byte[] vector = Arrays.copyOfRange(vectors, at, at + phrase.length);
+      cosines.add((double) VectorUtil.cosine(phrase, vector));
+      if (cosines.getLast() > best) {
+        best = cosines.getLast();
+        match.vector = vector;
+      }
+    }
+    if (nearest != null && nearest > best + SAME_CHUNK) {
+      cosines.add(nearest);
+    }
+    match.similarity = cosines.isEmpty() ? 0 : similarity(cosines.stream().sorted(Comparator.reverseOrder()));
+  }
+
+  private static double similarity(Stream<Double> nearestFirst) {
+    var nearest = nearestFirst.limit(NEAREST_CHUNKS).mapToDouble(it -> it).summaryStatistics();
+    return (1 - PART_OF_THEIR_MEAN) * nearest.getMax() + PART_OF_THEIR_MEAN * nearest.getAverage();
   }
 
   /** `byWords` gives the other rankers' points, from 0 to 1. */

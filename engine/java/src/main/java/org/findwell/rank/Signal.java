@@ -17,6 +17,13 @@ public enum Signal {
   /** The date of a record that has none. */
   static final double NEVER = -Double.MAX_VALUE;
 
+  /** Those of a match of which nothing is known. */
+  public static double[] none() {
+    double[] signals = new double[COUNT];
+    signals[date.ordinal()] = NEVER;
+    return signals;
+  }
+
   double of(double[] signals) {
     return signals[ordinal()];
   }

@@ -20,7 +20,7 @@ import org.findwell.query.TermLookup;
 
 /**
  * Measures the signals that the wanted rankers read. docs/ranking.md gives the reason for the
- * constants, and engine/opensearch/signals.py measures the same on OpenSearch.
+ * constants.
  */
 public final class SignalReader {
   private static final int REACH = 8;
@@ -81,9 +81,8 @@ public final class SignalReader {
   /** Gives each match the signals that the first pass has found. */
   public void prepare(List<Match> matches) {
     for (Match match : matches) {
-      match.signals = new double[Signal.COUNT];
+      match.signals = Signal.none();
       match.signals[Signal.frequency.ordinal()] = match.score;
-      match.signals[Signal.date.ordinal()] = Signal.NEVER;
       match.discount = 0;
       match.vector = null;
       match.parts = plan.page().explain() ? new ArrayList<>() : null;
@@ -166,10 +165,14 @@ public final class SignalReader {
     }
     for (Match match : batch.matches()) {
       if (Arrays.binarySearch(docs, match.doc) >= 0) {
-        match.signals[Signal.rank.ordinal()] = 0;
-        match.signals[Signal.date.ordinal()] = Signal.NEVER;
+        dropRankAndDate(match);
       }
     }
+  }
+
+  static void dropRankAndDate(Match match) {
+    match.signals[Signal.rank.ordinal()] = 0;
+    match.signals[Signal.date.ordinal()] = Signal.NEVER;
   }
 
   /** Accounts for the first pass's score by term and field. */
@@ -210,11 +213,14 @@ public final class SignalReader {
   private static void readSection(Match match, SectionScorer sections) throws IOException {
     boolean isDivided = sections.read(match.doc);
     boolean isNamed = Signal.whole.of(match.signals) > 0;
-    float score = isDivided ? sections.best() : sections.ofWhole(match.score, isNamed);
-    match.signals[Signal.section.ordinal()] =
-        sections.byPopularity(score, Signal.rank.of(match.signals));
-    match.hasNamedSection = isDivided && score >= NAMED_SECTION;
+    setSection(match, isDivided ? sections.best() : sections.ofWhole(match, isNamed), isDivided);
     match.discount = isDivided ? sections.discount() : 0;
+  }
+
+  static void setSection(Match match, double score, boolean isDivided) {
+    match.signals[Signal.section.ordinal()] =
+        SectionScorer.byPopularity(score, Signal.rank.of(match.signals));
+    match.hasNamedSection = isDivided && score >= NAMED_SECTION;
   }
 
   private void readDistance(
@@ -316,7 +322,7 @@ public final class SignalReader {
   }
 
   /** Saturates the fields' sum once, as BM25F does, and credits each with its proportion. */
-  private static void addSaturated(
+  static double addSaturated(
       Match match, Signal signal, int t, int next, float weight, int[] fields, double[] byField) {
     double sum = 0;
     for (int f : fields) {
@@ -326,17 +332,15 @@ public final class SignalReader {
     if (signal != Signal.frequency) {
       match.signals[signal.ordinal()] += whole;
     }
-    if (match.parts == null) {
-      return;
-    }
-    for (int f : fields) {
+    for (int f : match.parts == null ? new int[0] : fields) {
       if (byField[f] > 0) {
         match.parts.add(new Match.Contribution(signal, t, next, f, whole * byField[f] / sum));
       }
     }
+    return whole;
   }
 
-  private static void add(Match match, Signal signal, int t, int next, int field, double value) {
+  static void add(Match match, Signal signal, int t, int next, int field, double value) {
     match.signals[signal.ordinal()] += value;
     if (value > 0 && match.parts != null) {
       match.parts.add(new Match.Contribution(signal, t, next, field, value));

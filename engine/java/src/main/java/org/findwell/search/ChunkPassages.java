@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.findwell.query.PlannedQuery;
-import org.findwell.query.VectorSearcher.Chunk;
 import org.findwell.rank.Match;
 import org.findwell.search.Highlighter.Passage;
 import org.findwell.search.PassageFinder.Core;
@@ -28,8 +27,7 @@ final class ChunkPassages {
     this.query = query;
     this.finder = finder;
     this.match = match;
-    for (Chunk chunk : query.neighbours.nearEnough(match.source, match.version)) {
-      int[] offsets = chunk.offsets();
+    for (int[] offsets : query.neighbours.nearEnough(match.source, match.version)) {
       if (offsets[1] > offsets[0] && chunks.size() < Math.max(1, query.plan.page().passages())) {
         chunks.add(new Range(offsets[0], offsets[1]));
         sections.add(divided == null ? Sections.undivided().getFirst() : divided.at(offsets[0]));

@@ -6,20 +6,14 @@ import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.function.ToLongFunction;
-import org.apache.lucene.index.BinaryDocValues;
-import org.apache.lucene.index.DocValues;
-import org.apache.lucene.index.PostingsEnum;
 import org.apache.lucene.internal.hppc.LongIntHashMap;
 import org.apache.lucene.internal.hppc.LongObjectHashMap;
 import org.findwell.index.Fingerprint;
-import org.findwell.index.Layout;
 import org.findwell.query.Pins;
 import org.findwell.query.Plan;
-import org.findwell.query.PlannedQuery;
-import org.findwell.query.QueryTerm;
-import org.findwell.query.TermLookup;
 import org.findwell.rank.Match;
 import org.findwell.rank.Rescorer;
 
@@ -27,7 +21,7 @@ import org.findwell.rank.Rescorer;
  * Folds the near-copies among a search's matches. It sees nothing but matches, so it can name no
  * record that a filter hides. docs/search.md gives the rules.
  */
-final class Copies {
+abstract class Copies {
   /** How many matches are compared. It is the same for every page, so that pages agree. */
   static final int DEPTH = 1000;
 
@@ -69,14 +63,20 @@ final class Copies {
     }
   }
 
-  private final PlannedQuery query;
-  private final boolean isLate;
   private final Map<Match, long[]> folded = new IdentityHashMap<>();
 
-  /** `isLate` tells that the search has passed its deadline. */
-  Copies(PlannedQuery query, boolean isLate) {
-    this.query = query;
-    this.isLate = isLate;
+  /** Gives the reader those that have one, in the order in which `GroupKeys` must be asked. */
+  abstract void readFingerprints(List<Match> matches, BiConsumer<Match, Fingerprint> reader)
+      throws IOException;
+
+  /** The fields in which copies at unrelated addresses must agree. */
+  abstract List<Plan.Column> identifying(int source);
+
+  /** Whether the other has a word of the phrase that the hit lacks. */
+  abstract boolean holdsMore(Match other, Match hit) throws IOException;
+
+  boolean foldedAny(List<Match> matches) {
+    return matches.stream().anyMatch(folded::containsKey);
   }
 
   /** The versions of the records that were folded into this match, the best first; or null. */
@@ -88,12 +88,11 @@ final class Copies {
   List<Match> fold(List<Match> matches) throws IOException {
     List<Candidate> candidates = candidates(matches);
     List<Candidate> joined = new ArrayList<>();
-    for (int s = 0; s < query.searchers.size(); s++) {
-      int source = s;
+    for (int source : candidates.stream().mapToInt(it -> it.match.source).distinct().toArray()) {
       List<Candidate> own = candidates.stream().filter(it -> it.match.source == source).toList();
       List<Candidate> variants = sharing(own, it -> it.print.page());
       join(variants, it -> it.print.page(), Copies::areVariants, joined);
-      List<Candidate> alike = agreeing(own, query.plan.sources().get(s).identifying());
+      List<Candidate> alike = agreeing(own, identifying(source));
       join(alike, it -> it.identity, (a, b) -> a.similarity(b) >= AT_UNRELATED_ADDRESSES, joined);
     }
     Map<Candidate, List<Candidate>> sets = new IdentityHashMap<>();
@@ -112,25 +111,19 @@ final class Copies {
     return left;
   }
 
-  /** In order of segment and document. */
   private List<Candidate> candidates(List<Match> matches) throws IOException {
     Map<Match, Integer> places = new IdentityHashMap<>(matches.size());
     matches.forEach(match -> places.put(match, places.size()));
     List<Candidate> candidates = new ArrayList<>(matches.size());
-    Match.bySegment(
+    readFingerprints(
         matches,
-        batch -> {
-          BinaryDocValues stored = DocValues.getBinary(batch.segment().reader, Layout.FINGERPRINT);
-          for (Match match : batch.matches()) {
-            if (stored.advanceExact(match.doc)) {
-              Candidate candidate = new Candidate();
-              candidate.match = match;
-              candidate.place = places.get(match);
-              candidate.print = Fingerprint.read(stored.binaryValue());
-              candidate.identity = candidate.print.details();
-              candidates.add(candidate);
-            }
-          }
+        (match, print) -> {
+          Candidate candidate = new Candidate();
+          candidate.match = match;
+          candidate.place = places.get(match);
+          candidate.print = print;
+          candidate.identity = print.details();
+          candidates.add(candidate);
         });
     return candidates;
   }
@@ -214,31 +207,11 @@ final class Copies {
     return hit;
   }
 
-  /** Reads postings, so it looks only at the first matches, and only where the scores differ. */
+  /** It may read postings, so it looks only at the first matches, and only where the scores differ. */
   private boolean saysMore(Candidate other, Candidate hit) throws IOException {
-    if (query.terms.size() < 2
-        || isLate
-        || other.place >= Rescorer.WINDOW
-        || other.print.view() != hit.print.view()
-        || other.match.score * HOLDS_THE_WORDS <= hit.match.score) {
-      return false;
-    }
-    for (QueryTerm term : query.terms) {
-      boolean isWord = !term.isMinor() && !term.isAlternative();
-      if (isWord && !holds(hit.match, term) && holds(other.match, term)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static boolean holds(Match match, QueryTerm term) throws IOException {
-    int[] only = {match.doc};
-    for (TermLookup lookup : term.matches(match.segment)) {
-      if (lookup != null && lookup.open(PostingsEnum.NONE, only).isIn(match.doc)) {
-        return true;
-      }
-    }
-    return false;
+    return other.place < Rescorer.WINDOW
+        && other.print.view() == hit.print.view()
+        && other.match.score * HOLDS_THE_WORDS > hit.match.score
+        && holdsMore(other.match, hit.match);
   }
 }

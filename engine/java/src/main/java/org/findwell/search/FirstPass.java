@@ -80,7 +80,7 @@ final class FirstPass {
     if (groups != null) {
       return shown.stream().map(it -> new Group(it.group, groups.others(it), null)).toList();
     }
-    if (copies != null && shown.stream().anyMatch(it -> copies.of(it) != null)) {
+    if (copies != null && copies.foldedAny(shown)) {
       return shown.stream().map(it -> new Group(Match.NO_GROUP, null, copies.of(it))).toList();
     }
     return List.of();
@@ -110,7 +110,7 @@ final class FirstPass {
   /** Where copies took so many places that too few are left, the next matches follow as they are. */
   private List<Match> folded(List<Match> matches, boolean skips, boolean isCapped)
       throws IOException {
-    copies = new Copies(query, answer.timedOut);
+    copies = new IndexedCopies(query, answer.timedOut);
     List<Match> left = copies.fold(matches);
     int removed = matches.size() - left.size();
     if (left.size() < plan.count() && answer.total > Copies.DEPTH) {

@@ -1,16 +1,19 @@
 package org.findwell.search;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
+import org.apache.lucene.util.IOUtils;
 import org.findwell.Json;
 import org.findwell.analysis.Analysis;
+import org.findwell.index.Change;
+import org.findwell.index.Index;
 import org.findwell.index.Snapshot;
 import org.findwell.query.Deadline;
 import org.findwell.query.MemoryBudget;
+import org.findwell.query.PhraseTerms;
 import org.findwell.query.Plan;
 import org.findwell.query.PlannedQuery;
-import org.findwell.rank.Match;
-import org.findwell.rank.Rescorer;
 import org.findwell.spell.SpellChecker;
 
 /** What Python calls to search. It keeps nothing between calls, and all threads share it. */
@@ -18,9 +21,8 @@ public final class Searcher {
   /** About what a byte of a plan takes once it is parsed. */
   private static final int PARSED_BYTES = 8;
 
-  /** Matches that another engine has found and measured. */
-  record Measured(
-      Plan.Page page, Plan.Meaning meaning, List<Match> matches, double best, double pairScale) {}
+  /** Records that lie in OpenSearch, for each of the plan's sources. */
+  record Loaded(Plan plan, List<List<Change>> records) {}
 
   private final Analysis analysis;
 
@@ -30,12 +32,37 @@ public final class Searcher {
 
   /** `snapshots` has one for each of the plan's sources, and then their indexes of vectors. */
   public byte[] search(Snapshot[] snapshots, byte[] json) throws IOException {
-    TopMatches answer = new TopMatches();
     if (json.length > MemoryBudget.MOST_BYTES / PARSED_BYTES) {
+      TopMatches answer = new TopMatches();
       answer.refused = "Filter";
       return answer.toJson();
     }
-    Plan plan = Json.read(json, Plan.class);
+    return search(snapshots, Json.read(json, Plan.class));
+  }
+
+  /** Searches a few records that have no index here, for their passages or for suggestions. */
+  public byte[] searchRecords(byte[] json) throws IOException {
+    Loaded loaded = Json.read(json, Loaded.class);
+    var languages = loaded.records.stream().flatMap(List::stream).map(Change::language).distinct();
+    PhraseTerms selection = new PhraseTerms(loaded.plan, languages.toList(), analysis);
+    Snapshot[] snapshots = new Snapshot[loaded.records.size()];
+    try {
+      for (int s = 0; s < snapshots.length; s++) {
+        snapshots[s] = Index.snapshotOf(loaded.records.get(s), analysis, selection);
+      }
+      return search(snapshots, loaded.plan);
+    } finally {
+      IOUtils.close(Arrays.stream(snapshots).map(it -> it == null ? null : it.reader).toList());
+    }
+  }
+
+  /** Ranks the matches that OpenSearch has found. */
+  public byte[] rescore(byte[] json) throws IOException {
+    return new ClusterRanking(Json.read(json, ClusterRanking.Found.class)).answer().toJson();
+  }
+
+  private byte[] search(Snapshot[] snapshots, Plan plan) throws IOException {
+    TopMatches answer = new TopMatches();
     Deadline deadline = new Deadline(plan.seconds());
     try (MemoryBudget budget = new MemoryBudget(deadline)) {
       PlannedQuery query = new PlannedQuery(plan, snapshots, analysis, deadline, budget);
@@ -55,17 +82,6 @@ public final class Searcher {
     } catch (MemoryBudget.Exceeded tooLarge) {
       answer.refused = tooLarge.getMessage();
     }
-    return answer.toJson();
-  }
-
-  /** Gives the page its points, as `search` does. */
-  public byte[] rescore(byte[] json) {
-    Measured given = Json.read(json, Measured.class);
-    TopMatches answer = new TopMatches();
-    if (given.meaning != null) {
-      given.matches.forEach(match -> match.compareWith(given.meaning.bytes()));
-    }
-    answer.matches = new Rescorer(given.page, given.matches, given.best, given.pairScale).page();
     return answer.toJson();
   }
 }

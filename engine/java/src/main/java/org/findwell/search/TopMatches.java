@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.findwell.Json;
 import org.findwell.rank.Match;
+import org.findwell.rank.NamedScores;
 import org.findwell.spell.Suggestion;
 
 /** What a search has found so far. engine/search/matches.py reads it. */
@@ -30,6 +31,9 @@ final class TopMatches {
   List<Suggestion> suggestions = List.of();
   List<Suggestion> rewrites = List.of();
 
+  /** Null unless OpenSearch found the matches. */
+  NamedScores.Term[] terms;
+
   /** The matches are written by hand and as arrays, since every search pays for them. */
   byte[] toJson() {
     StringBuilder json = new StringBuilder(4096);
@@ -42,6 +46,9 @@ final class TopMatches {
     List<Steering.Steered> steered = Steering.among(matches);
     if (!steered.isEmpty()) {
       Json.append(steered, json.append(",\"steered\":"));
+    }
+    if (terms != null) {
+      Json.append(terms, json.append(",\"terms\":"));
     }
     if (refused != null) {
       Json.append(refused, json.append(",\"refused\":"));

@@ -83,12 +83,13 @@ public final class SpellChecker {
     for (int i = 0; i < clauses.size(); i++) {
       TypedClause clause = clauses.get(i);
       boolean isOpen = completes && isOpen(i);
-      if (clause.isSettled || !isSpelt(clause.term) || !corrects && !isOpen) {
+      boolean mayBeWrong = corrects && !clause.isKnown();
+      if (clause.isSettled || !isSpelt(clause.term) || !mayBeWrong && !isOpen) {
         continue;
       }
       if (clause.tokens.size() == 1) {
-        checkWord(i, corrects, isOpen);
-      } else if (!checkRow(clause, corrects, isOpen) && asked.typos() && hasParts(clause)) {
+        checkWord(i, mayBeWrong, isOpen);
+      } else if (!checkRow(clause, mayBeWrong, isOpen) && mayBeWrong && asked.typos() && hasParts(clause)) {
         clauses.addAll(i + 1, clause.parts());
         clauses.remove(i--);
       }

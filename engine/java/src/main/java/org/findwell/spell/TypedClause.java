@@ -145,7 +145,13 @@ final class TypedClause {
   }
 
   boolean isUnknown() throws IOException {
-    return !isStopWord() && !matches.exists();
+    return !isStopWord() && !isKnown() && !matches.exists();
+  }
+
+  /** Whether it is known to be common, though the searched records are only a sample. */
+  boolean isKnown() {
+    List<Integer> known = query.plan.spelling().known();
+    return known != null && known.contains(query.terms.indexOf(term));
   }
 
   boolean isPartOfCompounds() throws IOException {

@@ -1,0 +1,132 @@
+"""`python -m bench.on_opensearch`: Findwell on one node, against that node used directly."""
+
+import statistics
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from bench import corpus, large_tables, load
+from bench.contenders import HIGHLIGHTING, STOCK, Contender, Findwell, OpenSearch, Searcher
+from bench.findwell_server import FindwellServer
+from bench.opensearch_server import OpenSearchServer
+from bench.processes import disk_bytes, scratch_folder
+from bench.queries import Query, QueryMaker
+from bench.report import Figures, Target, alternating
+from bench.speed import INDEXING, MEDIAN, RATE
+from conf.pages import PAGES
+from findwell import Record
+from pylucene.steps import say
+
+PARTS = ("pages", "growth")
+ON_NODE, BUILT_IN = "Findwell on OpenSearch", "Built-in engine"
+SMALL, LARGE = "1×", "10×"
+DISK, UNMERGED = "kB for each page", "kB for each page, before merging"
+SHORT_MEDIAN = "Median ms on short records"
+_PREFIX = "findwell"
+
+TARGETS = (
+    Target.between(RATE, ON_NODE, HIGHLIGHTING, at_least=1),
+    Target.between(DISK, ON_NODE, BUILT_IN, at_most=1.5),
+    Target.between(INDEXING, ON_NODE, STOCK, at_least=0.6),
+    Target.between(SHORT_MEDIAN, LARGE, SMALL, at_most=3),
+)
+
+
+class NodeBenchmark:
+    """The node holds Findwell's indexes and its own, and only one of them works at a time."""
+
+    def __init__(self, node: OpenSearchServer, server: FindwellServer, runs: int) -> None:
+        self.figures = Figures()
+        self._node, self._runs = node, runs
+        self._ours = Findwell(server, ON_NODE)
+        self._direct = OpenSearch(node, STOCK, stock_analysers=True)
+
+    def indexing(self, records: list[Record]) -> None:
+        """Leaves the records in both."""
+        contenders: list[Contender] = [self._ours, self._direct]
+        for contender in contenders:
+            say(f"warming up the indexing of {contender.name}")
+            contender.create(PAGES)
+            contender.load(PAGES, records[::4], len(records[::4]))
+        for contender in alternating(contenders, self._runs):
+            contender.drop(PAGES)
+            contender.create(PAGES)
+            self._node.daemon.wait_until_idle()
+            seconds = contender.load(PAGES, records, len(records))
+            self.figures.add(INDEXING, contender.name, len(records) / seconds)
+
+    def disk(self, records: list[Record], folder: Path) -> None:
+        self._node.daemon.wait_until_idle()
+        self.figures.add(UNMERGED, ON_NODE, self._node.stored_bytes(_PREFIX) / len(records) / 1000)
+        with FindwellServer(folder) as server:
+            built_in = Findwell(server)
+            built_in.create(PAGES)
+            built_in.load(PAGES, records, len(records))
+            built_in.settle()
+        self.figures.add(DISK, BUILT_IN, disk_bytes(server.data) / len(records) / 1000)
+        self._direct.settle()
+        self.figures.add(DISK, ON_NODE, self._node.stored_bytes(_PREFIX) / len(records) / 1000)
+
+    def searches(self, queries: Sequence[Query], seconds: int, warm_up: int) -> None:
+        searchers: list[Searcher] = [*self._ours.searchers(), self._direct.searchers()[1]]
+        for searcher in searchers:
+            say(f"warming up {searcher.name}")
+            load.throughput(searcher.endpoint, searcher.bodies(queries[::-1]), warm_up)
+        for searcher in alternating(searchers, self._runs):
+            bodies = searcher.bodies(queries)
+            self.figures.add(
+                RATE, searcher.name, load.throughput(searcher.endpoint, bodies, seconds)
+            )
+            median = statistics.median(load.latencies(searcher.endpoint, bodies[::7]))
+            self.figures.add(MEDIAN, searcher.name, median)
+
+    def growth(self, text: str, size: int, queries: int, warm_up: int) -> None:
+        """No query is timed twice on a table, and none that warmed it up."""
+        record = large_tables.record_maker(text)
+        maker = QueryMaker(list(map(record, range(min(size, 20_000)))))
+        drawn = maker.top_ten(queries * (self._runs + 1), large_tables.KINDS)
+        batches = [drawn[at : at + queries] for at in range(0, len(drawn), queries)]
+        searchers = {}
+        for label, table, count in ((SMALL, "Small", size), (LARGE, "Large", 10 * size)):
+            say(f"writing {count:,} records")
+            self._ours.create(table)
+            self._ours.load(table, map(record, range(count)), count)
+            [searchers[label]] = self._ours.searchers(table)
+        self._node.daemon.wait_until_idle()
+        for searcher in searchers.values():
+            load.throughput(searcher.endpoint, searcher.bodies(batches[-1]), warm_up)
+        for turn, label in enumerate(alternating(list(searchers), self._runs)):
+            bodies = searchers[label].bodies(batches[turn // len(searchers)])
+            median = statistics.median(load.latencies(searchers[label].endpoint, bodies))
+            self.figures.add(SHORT_MEDIAN, label, median)
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.option("--only", type=click.Choice(PARTS), help="The one part to run.")
+@click.option("--runs", type=click.IntRange(1), default=3)
+@click.option("--seconds", type=click.IntRange(1), default=15, help="Of each throughput run.")
+@click.option("--warm-up", type=click.IntRange(1), default=60, help="Seconds for each searcher.")
+@click.option("--every", type=click.IntRange(1), default=1, help="Take only every Nth page.")
+@click.option("--short", type=click.IntRange(1000), default=100_000, help="The small table's size.")
+def main(only: str | None, runs: int, seconds: int, warm_up: int, every: int, short: int) -> None:
+    records = corpus.records()[::every]
+    with scratch_folder() as folder, ExitStack() as running:
+        node = running.enter_context(OpenSearchServer(folder / "node"))
+        settings = f'[engine]\nurl = "{node.url}"\nprefix = "{_PREFIX}"'
+        server = running.enter_context(FindwellServer(folder / "server", settings))
+        benchmark = NodeBenchmark(node, server, runs)
+        if only != "growth":
+            benchmark.indexing(records)
+            benchmark.disk(records, folder / "built-in")
+            benchmark.searches(QueryMaker(records).top_ten(2000), seconds, warm_up)
+        if only != "pages":
+            text = " ".join(record.get("Text", "") for record in records)
+            benchmark.growth(text, short, 300, max(1, warm_up // 3))
+    benchmark.figures.print()
+    benchmark.figures.print_targets(TARGETS)
+
+
+if __name__ == "__main__":
+    main()

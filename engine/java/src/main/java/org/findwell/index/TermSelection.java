@@ -1,0 +1,24 @@
+package org.findwell.index;
+
+import org.apache.lucene.util.BytesRef;
+import org.findwell.analysis.Analysis;
+
+/** Which of a record's terms are indexed. Those that are not still take their positions. */
+public interface TermSelection {
+  TermSelection ALL =
+      new TermSelection() {
+        @Override
+        public boolean takes(Analysis.Word word) {
+          return true;
+        }
+
+        @Override
+        public boolean takes(BytesRef wholeValue) {
+          return true;
+        }
+      };
+
+  boolean takes(Analysis.Word word);
+
+  boolean takes(BytesRef wholeValue);
+}
