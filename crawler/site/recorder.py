@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from conf.crawl import CrawlSettings
 from crawler.extract.interstitials import has_new_interstitial_words, leads_to_interstitial
@@ -23,6 +24,7 @@ from crawler.state.sites import Sites
 from findwell import Record
 from runtime.sql.driver import Row
 
+Recorded = list[tuple[Lease, Upsert | None]]
 _DETAIL_CHARACTERS = 2200
 
 
@@ -40,37 +42,50 @@ class Recorder:
         self._frontier = Frontier(database, seeds, settings)
         self._runs: Collection[Run] = ()
 
-    def record(self, outcomes: Sequence[Outcome], runs: dict[int, Run]) -> list[Upsert] | None:
-        """The records to send, whose URLs stay leased until `acknowledge`.
+    def record(self, outcomes: Sequence[Outcome], runs: dict[int, Run]) -> Recorded:
+        """The leases of those that were stored, each with the record to send, if any.
 
-        None, with nothing stored, while a change of the seeds has yet to reach stored pages.
+        Such a URL stays leased until `acknowledge`. Nothing is stored while a change of the seeds
+        has yet to reach stored pages.
         """
         self._runs = runs.values()
-        upserts = []
-        by_site = defaultdict(list)
-        with self._database.transaction():
-            self._frontier.begin()
-            if not self._seeds.is_settled:
-                return None
-            for outcome in outcomes:
-                lease = outcome.lease
-                by_site[urls.origin_of(lease.url)].append(outcome)
-                is_ours = lease.run_id in runs and self._queue.holds(lease)
-                if is_ours and (upsert := self._record(outcome, runs[lease.run_id])):
-                    upserts.append(upsert)
-            for origin, visits in by_site.items():
-                self._sites.observe(origin, visits)
-            batches.note_labels(self._database, upserts)
-        return upserts
+        is_counted = False
+
+        def write(group: list[Outcome]) -> Recorded:
+            nonlocal is_counted
+            with self._frontier.writing(count_queue=not is_counted):
+                is_counted = True
+                return self._record_all(group, runs) if self._seeds.is_settled else []
+
+        groups = self._database.write_by_origin(outcomes, lambda it: _origin(it.lease), write)
+        return [each for group in groups for each in group]
 
     def acknowledge(self, sent: Sequence[tuple[Lease, Upsert]]) -> None:
-        with self._database.transaction():
-            batches.acknowledge(self._database, [upsert for _, upsert in sent])
-            for lease, upsert in sent:
+        def write(group: list[tuple[Lease, Upsert]]) -> None:
+            batches.acknowledge(self._database, [upsert for _, upsert in group])
+            for lease, upsert in group:
                 if upsert.result == "lost":
                     self._queue.give_back(lease)
                 else:
                     self._queue.complete(lease, is_page=upsert.is_held)
+
+        self._database.write_by_origin(sent, lambda it: _origin(it[0]), write)
+
+    def _record_all(self, outcomes: Sequence[Outcome], runs: dict[int, Run]) -> Recorded:
+        recorded: Recorded = []
+        by_site = defaultdict(list)
+        pages.hold_digests(self._database, (it.digest for it in outcomes if it.digest))
+        for given in outcomes:
+            # Recording changes it, and the transaction may be repeated.
+            outcome = replace(given, record=given.record and dict(given.record))
+            lease = outcome.lease
+            by_site[_origin(lease)].append(outcome)
+            is_ours = lease.run_id in runs and self._queue.holds(lease)
+            recorded.append((lease, self._record(outcome, runs[lease.run_id]) if is_ours else None))
+        for origin, visits in by_site.items():
+            self._sites.observe(origin, visits)
+        batches.note_labels(self._database, [upsert for _, upsert in recorded if upsert])
+        return recorded
 
     def _record(self, outcome: Outcome, run: Run) -> Upsert | None:
         lease = outcome.lease
@@ -78,6 +93,8 @@ class Recorder:
             pause = backoff_seconds(self._settings, lease.attempt)
             self._queue.give_back(lease, after=pause, was_tried=True)
             return None
+        if lease.url in self._seeds[run.seed_id].trail:
+            self._database.hold()  # it may move the seed's scope
         page = pages.load_url(self._database, lease.url_id)
         if outcome.reason in REDIRECTS:
             self._record_redirect(outcome, page, run)
@@ -195,7 +212,8 @@ class Recorder:
         self._discover(outcome, page, run)
         if not target_id:
             return
-        target, hops = pages.load_url(self._database, target_id), outcome.lease.hops + 1
+        target = pages.hold_url(self._database, pages.load_url(self._database, target_id))
+        hops = outcome.lease.hops + 1
         if target["judged_run"] == run.id and target["reason"] in REDIRECTS:
             # Either a circle, which the hops will end, or a cookie has changed its answer.
             self._frontier.enqueue(run, target, page["depth"], hops=hops)
@@ -256,3 +274,7 @@ class Recorder:
             changed = outcome.reason == "listing" or outcome.digest not in (None, page["digest"])
             verdict |= pages.next_check(page, changed, self._settings)
         return verdict
+
+
+def _origin(lease: Lease) -> str:
+    return urls.origin_of(lease.url)

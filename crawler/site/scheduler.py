@@ -173,13 +173,14 @@ class SiteScheduler:
         is_time = time.monotonic() - self._recorded_at > _RECORD_SECONDS or not self._visits
         if not self._outcomes or not (is_time or len(self._outcomes) >= _OUTCOMES_AT_ONCE):
             return
-        if (upserts := self._recorder.record(self._outcomes, self._runs)) is not None:
-            leases = {outcome.lease.url_id: outcome.lease for outcome in self._outcomes}
-            self._outcomes.clear()
-            for upsert in upserts:
-                self._batch.add((leases.pop(upsert.url_id), upsert), upsert.record)
-            for url_id in leases:
-                self._pipelines.finish(url_id, None)
+        recorded = self._recorder.record(self._outcomes, self._runs)
+        stored = {lease.url_id for lease, _ in recorded}
+        self._outcomes[:] = [it for it in self._outcomes if it.lease.url_id not in stored]
+        for lease, upsert in recorded:
+            if upsert:
+                self._batch.add((lease, upsert), upsert.record)
+            else:
+                self._pipelines.finish(lease.url_id, None)
         self._recorded_at = time.monotonic()
 
     def _send(self) -> None:

@@ -13,5 +13,6 @@
 - `lookups/`: the board and its crawls. `snapshots` copies it all to another database.
 
 Each change is one short transaction over a batch of URLs. The queries keep to SQL that SQLite and
-PostgreSQL share; only `runtime.sql` knows which of them it talks to.
+PostgreSQL share; only `runtime.sql` knows which of them it talks to. `database` lists the keys
+under which spiders write side by side.
 """

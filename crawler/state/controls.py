@@ -115,7 +115,7 @@ class PaceRecorder:
         return int(self._database.value(query, *self._run_ids))
 
     def _write(self, pages: float) -> None:
-        with self._database.transaction():
+        with self._database.transaction("pace"):
             self._database.run(
                 "INSERT INTO pace VALUES (?, ?) ON CONFLICT (second) "
                 "DO UPDATE SET pages = excluded.pages",

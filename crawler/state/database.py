@@ -1,13 +1,31 @@
-"""The connection to the crawl state."""
+"""The connection to the crawl state.
 
-from collections.abc import Iterator
+A site crawl's frequent transactions have keys, so on PostgreSQL they run side by side. All others
+hold the whole state.
+
+| Key | Guards |
+|---|---|
+| an origin | its `sites`, `urls`, `queue` and `shapes`, and its pages' links, notes and sharing |
+| `digest D` | which page is the original of that content |
+| `budget N` | leasing within that run's page budget |
+| `removals`, `pace` | that table |
+
+No key guards a run's counts, which change by `increment`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from importlib import resources
+from typing import TypeVar
 
 from conf.settings import Settings
 from runtime.sql.driver import Row, Schema
-from runtime.sql.session import Session
+from runtime.sql.session import BusyError, Session
 from runtime.sql.sqlite import MemoryDriver
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _SCRIPTS = resources.files("crawler.state").joinpath("migrations").iterdir()
 SCHEMA = Schema(
     "crawl",
@@ -30,6 +48,28 @@ class Database(Session):
         while batch := self.rows(f"{query} LIMIT 1000", after, *values):
             after = batch[-1]["id"]
             yield batch
+
+    def write_by_origin(
+        self,
+        items: Iterable[Item],
+        origin_of: Callable[[Item], str],
+        write: Callable[[list[Item]], Result],
+    ) -> list[Result]:
+        """A transaction for each origin's items, busy ones last. `write` may be repeated.
+
+        A database with one writer gains nothing by that, and gets all items in one.
+        """
+        groups = defaultdict[str, list[Item]](list)
+        for item in items:
+            groups["" if self.driver.has_one_writer else origin_of(item)].append(item)
+        results, postponed = [], []
+        for origin, group in groups.items():
+            action = partial(write, group)
+            try:
+                results.append(self.transact([origin], action, wait=False))
+            except BusyError as busy:
+                postponed.append((busy.keys, action))
+        return results + [self.transact(keys, action) for keys, action in postponed]
 
 
 class MemoryDatabase(Database):

@@ -1,8 +1,8 @@
 """Stores links, and decides which of the URLs that a crawl comes across enter the queue."""
 
 import json
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from conf.crawl import CrawlSettings
 from crawler.model import urls
@@ -18,10 +18,11 @@ from runtime.sql.driver import Row
 _TEXTS_PER_LINK = 3
 _ANCHOR_CHARACTERS = 100
 _EXITS = 200
+_CACHED_IDS = 100_000
 
 
 class Frontier:
-    """The edge of a site crawl. Call `begin` at the start of each transaction."""
+    """The edge of a site crawl. Use it within `writing`, inside a transaction."""
 
     def __init__(self, database: Database, seeds: Seeds, settings: CrawlSettings) -> None:
         self._database = database
@@ -31,22 +32,39 @@ class Frontier:
         self._seeds_version = seeds.version
         self._room = 0
         self.normalise = urls.normaliser(settings.ignored_parameters)
-        self._cached_id = lru_cache(maxsize=100_000)(self._find_id)
+        self._ids: dict[str, int | None] = {}
 
-    def begin(self) -> None:
+    @contextmanager
+    def writing(self, *, count_queue: bool) -> Iterator[None]:
+        """Should the transaction be undone, so is what this remembers of it."""
         self._seeds.refresh()
+        self._drop_stale_ids()
+        if len(self._ids) > _CACHED_IDS:
+            self._ids.clear()
+        if count_queue:
+            self._room = self._count_room()
+        cached, room = len(self._ids), self._room
+        try:
+            yield
+        except BaseException:
+            self._room = room
+            while len(self._ids) > cached:
+                self._ids.popitem()
+            raise
+
+    def _count_room(self) -> int:
         cap = self._settings.queue_length
         # Counting the queue takes a scan, and the number of known URLs bounds it.
         known = self._database.value("SELECT MAX(id) FROM urls") or 0
         waiting = known if known < cap // 2 else self._database.value("SELECT COUNT(*) FROM queue")
-        self._room = cap - waiting
+        return int(cap - waiting)
 
     def id_of(self, url: str) -> int | None:
         """The id of a URL as a page spelled it; None if it is in no seed's scope."""
-        if self._seeds_version != self._seeds.version:
-            self._seeds_version = self._seeds.version
-            self._cached_id.cache_clear()
-        return self._cached_id(url)
+        self._drop_stale_ids()
+        if url not in self._ids:
+            self._ids[url] = self._find_id(url)
+        return self._ids[url]
 
     def store_links(self, source: int, links: Iterable[Link], open_address: str | None) -> None:
         """A page that needed no login is shared with lookups, which also want its other links."""
@@ -80,7 +98,10 @@ class Frontier:
                 "OR (queued_run < ? AND COALESCE(due_at, 0) <= ?)) ORDER BY target",
                 *(source, depth + 1, run.id, run.due_by),
             ):
-                self.offer(run, page, depth + 1)
+                if not self._is_for(run, page):
+                    continue
+                page = pages.hold_url(self._database, page)
+                self._offer(run, page, depth + 1)
                 # Downloads overtake each other, so a shorter way may turn up after the visit.
                 if is_limited and page["queued_run"] == run.id and page["depth"] > depth + 1:
                     sources.append((page["id"], depth + 1))
@@ -89,9 +110,19 @@ class Frontier:
         self, run: Run, page: Row, depth: int, *, hops: int = 0, listed: bool = False
     ) -> None:
         """Queue the URL, unless this run has it already or there is a reason against it."""
-        if page["kind"] != PAGE or not self._seeds[run.seed_id].scope.allows(page["url"]):
-            return
-        if page["url"] == f"{page['origin']}/robots.txt":  # it is no page, even if one links to it
+        if self._is_for(run, page):
+            page = pages.hold_url(self._database, page)
+            self._offer(run, page, depth, hops=hops, listed=listed)
+
+    def _is_for(self, run: Run, page: Row) -> bool:
+        """Asked first, so that a link out of the run's scope waits for no other host."""
+        is_robots = page["url"] == f"{page['origin']}/robots.txt"  # even if a page links to it
+        return not is_robots and self._seeds[run.seed_id].scope.allows(page["url"])
+
+    def _offer(
+        self, run: Run, page: Row, depth: int, *, hops: int = 0, listed: bool = False
+    ) -> None:
+        if page["kind"] != PAGE:
             return
         if depth < page["depth"]:
             self._database.update("urls", page["id"], depth=depth)
@@ -115,6 +146,7 @@ class Frontier:
         """
         for url, modified in entries:
             if id := self.id_of(url):
+                self._database.hold(urls.origin_of(self.normalise(url) or url))
                 changed_at = min(modified.timestamp(), run.started_at) if modified else 0
                 self._database.run(
                     "UPDATE urls SET due_at = 0, depth = CASE depth WHEN 0 THEN 0 ELSE 1 END "
@@ -127,6 +159,7 @@ class Frontier:
         seed, url = self._seeds[run.seed_id], self.normalise(address)
         if not url or not depth_limit(seed) or not seed.scope.has_host(url) or url in seed.trail:
             return
+        self._database.hold(urls.origin_of(url))
         page = pages.load_url(self._database, pages.ensure_url(self._database, url, seed.id))
         if page["record_id"] is None:
             self._database.update("urls", page["id"], kind=SITEMAP, depth=0)
@@ -136,6 +169,7 @@ class Frontier:
     def enqueue(
         self, run: Run, page: Row, priority: int, *, hops: int = 0, address: str | None = None
     ) -> None:
+        """The transaction must hold the page's origin."""
         entry = {"priority": priority, "hops": hops, "address": address}
         pages.enqueue(self._database, page["id"], page["origin"], run.id, **entry)
         self._database.run(
@@ -143,6 +177,11 @@ class Frontier:
         )
         self._database.update("urls", page["id"], queued_run=run.id)
         self._room -= 1
+
+    def _drop_stale_ids(self) -> None:
+        if self._seeds_version != self._seeds.version:
+            self._seeds_version = self._seeds.version
+            self._ids.clear()
 
     def _find_id(self, address: str) -> int | None:
         url = self.normalise(address)

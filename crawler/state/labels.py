@@ -140,7 +140,7 @@ def mark_current(database: Database, url_ids: Sequence[int]) -> None:
 def snapshots(database: Database, url_ids: Sequence[int]) -> dict[int, tuple[object, ...]]:
     """All that a relabelling can change of these pages, to tell whether one has come between."""
     query = "SELECT id, record_id, seed_id, readers, anchors FROM urls WHERE id IN "
-    return {row[0]: row for row in database.stream(query + marks(url_ids), *url_ids)}
+    return {row[0]: tuple(row) for row in database.rows(query + marks(url_ids), *url_ids)}
 
 
 def latest_record(database: Database, seed: CrawlSeed) -> Row | None:

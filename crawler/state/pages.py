@@ -17,7 +17,10 @@ _REMOVALS_AT_ONCE = 5000
 
 def ensure_url(database: Database, url: str, seed_id: int) -> int:
     """The URL's id. A new one is only known from now on, not queued."""
-    id: int | None = database.value("SELECT id FROM urls WHERE url = ?", url)
+    known = "SELECT id FROM urls WHERE url = ?"
+    id: int | None = database.value(known, url)
+    if not id and database.hold(urls.origin_of(url)):
+        id = database.value(known, url)
     return id or int(
         database.value(
             "INSERT INTO urls (url, seed_id, origin) VALUES (?, ?, ?) RETURNING id",
@@ -28,6 +31,11 @@ def ensure_url(database: Database, url: str, seed_id: int) -> int:
 
 def load_url(database: Database, id: int) -> Row:
     return database.rows("SELECT * FROM urls WHERE id = ?", id)[0]
+
+
+def hold_url(database: Database, page: Row) -> Row:
+    """The row as it stays until the transaction ends. For a URL that may be another host's."""
+    return load_url(database, page["id"]) if database.hold(page["origin"]) else page
 
 
 def update(database: Database, id: int, **columns: object) -> None:
@@ -59,6 +67,12 @@ def reloaded(database: Database, rows: Sequence[Row]) -> list[Row]:
     return database.rows(f"SELECT * FROM urls WHERE id IN {marks(ids)}", *ids)
 
 
+def hold_digests(database: Database, digests: Iterable[str]) -> None:
+    """Before `find_original`, or two hosts' copies could both be taken for the original."""
+    if keys := [f"digest {digest}" for digest in digests]:
+        database.hold(*keys)
+
+
 def find_original(database: Database, digest: str, page: Row) -> Row | None:
     """Another URL that is in the index with this content.
 
@@ -78,12 +92,13 @@ def withdraw_record(database: Database, page: Row, run_id: int) -> None:
     if page["record_id"] is None:
         return
     remove_later(database, page["record_id"])
-    database.run("UPDATE runs SET removed = removed + 1 WHERE id = ?", run_id)
+    database.increment("runs", run_id, removed=1)
     database.update("urls", page["id"], record_id=None, record_hash=None, held_run=None)
     replace_notes(database, page["id"], ())
 
 
 def remove_later(database: Database, record_id: str) -> None:
+    database.hold("removals")
     database.run("INSERT INTO removals VALUES (?) ON CONFLICT DO NOTHING", record_id)
 
 
@@ -100,6 +115,8 @@ def has_any_record(database: Database) -> bool:
 
 def pending_removals(database: Database) -> list[str]:
     """Some records to delete on the server. Pass them to `confirm_removals` afterwards."""
+    if not database.row("SELECT 1 FROM removals LIMIT 1"):  # the usual answer needs no write lock
+        return []
     database.run(
         "DELETE FROM removals WHERE EXISTS "
         "(SELECT 1 FROM urls WHERE urls.record_id = removals.record_id)"

@@ -4,8 +4,11 @@ A spider gets only as many of a site's URLs as will soon have their turn there.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 from conf.crawl import CrawlSettings
+from crawler.model import urls
 from crawler.model.outcomes import ROBOTS, Lease
 from crawler.model.seed import CrawlSeed
 from crawler.state import pages
@@ -14,6 +17,7 @@ from crawler.state.runs import Run, pages_left
 from crawler.state.sites import Sites
 from runtime.sql import clock
 from runtime.sql.driver import Row
+from runtime.sql.session import BusyError, marks
 
 # URLs are leased this long before their turn, so that a fast site needs no transaction for each.
 _LOOKAHEAD_SECONDS = 0.06
@@ -33,23 +37,31 @@ class Queue:
     def claim(
         self, run: Run, seed: CrawlSeed, held: Callable[[str], int], most: int
     ) -> list[Lease]:
-        """Lease what may be requested now. `held` counts a site's URLs that await a download."""
+        """Lease what may be requested now. `held` counts a site's URLs that await a download.
+
+        A site that another spider is writing to is left for the next call.
+        """
         leases: list[Lease] = []
         for site in self._sites_with_work(run):
-            if len(leases) < most and (room := self._room(site, seed, held(site["origin"]))):
-                with self._database.transaction():
-                    leases += self._claim_at(
-                        site["origin"], run, seed, min(room, most - len(leases))
-                    )
+            origin = site["origin"]
+            if len(leases) < most and (room := self._room(site, seed, held(origin))):
+                claim = partial(self._claim_at, origin, run, seed, min(room, most - len(leases)))
+                with suppress(BusyError):
+                    leases += self._database.transact([origin], claim, wait=False)
         return leases
 
     def renew(self) -> None:
-        until = clock.now() + self._settings.lease_seconds
-        with self._database.transaction():
-            self._database.run("UPDATE queue SET ready_at = ? WHERE owner = ?", until, self.owner)
-            self._database.run(
-                "UPDATE runs SET leased_until = ? WHERE owner = ?", until, self.owner
-            )
+        database, seconds = self._database, self._settings.lease_seconds
+
+        def renew_at(origins: list[str]) -> None:
+            query = f"UPDATE queue SET ready_at = ? WHERE owner = ? AND origin IN {marks(origins)}"
+            database.run(query, clock.now() + seconds, self.owner, *origins)
+
+        held = database.rows("SELECT DISTINCT origin FROM queue WHERE owner = ?", self.owner)
+        database.write_by_origin([origin for (origin,) in held], str, renew_at)
+        if database.row("SELECT 1 FROM runs WHERE owner = ?", self.owner):
+            query = "UPDATE runs SET leased_until = ? WHERE owner = ?"
+            database.run(query, clock.now() + seconds, self.owner)
 
     def holds(self, lease: Lease) -> bool:
         """False once the lease has run out and another spider has taken the URL."""
@@ -57,19 +69,17 @@ class Queue:
         return bool(self._database.row(query, lease.url_id, self.owner))
 
     def give_back(self, lease: Lease, *, after: float = 0, was_tried: bool = False) -> None:
-        self._database.run(
-            "UPDATE queue SET owner = NULL, ready_at = ?, attempts = attempts - ? "
-            "WHERE url_id = ? AND owner = ?",
-            *(clock.now() + after, int(not was_tried), lease.url_id, self.owner),
-        )
+        with self._database.transaction(urls.origin_of(lease.url)):
+            self._database.run(
+                "UPDATE queue SET owner = NULL, ready_at = ?, attempts = attempts - ? "
+                "WHERE url_id = ? AND owner = ?",
+                *(clock.now() + after, int(not was_tried), lease.url_id, self.owner),
+            )
 
     def complete(self, lease: Lease, *, is_page: bool) -> None:
         done = "DELETE FROM queue WHERE url_id = ? AND owner = ?"
         if self._database.run(done, lease.url_id, self.owner):
-            self._database.run(
-                "UPDATE runs SET visited = visited + 1, pages = pages + ? WHERE id = ?",
-                *(int(is_page), lease.run_id),
-            )
+            self._database.increment("runs", lease.run_id, visited=1, pages=int(is_page))
 
     def _sites_with_work(self, run: Run) -> list[Row]:
         now = clock.now()
@@ -96,16 +106,21 @@ class Queue:
         if not self._sites.fresh_rules(origin, run.started_at):  # one visit reads it for all
             visiting = "SELECT 1 FROM queue WHERE owner IS NOT NULL AND origin = ? AND ready_at > ?"
             room = 0 if self._database.row(visiting, origin, clock.now()) else 1
-        return self._lease(run, origin, min(room, self._budget_left(run, seed)))
+        if seed.options.pages:
+            room = min(room, self._budget_left(run, seed))
+        return self._lease(run, origin, room)
 
     def _budget_left(self, run: Run, seed: CrawlSeed) -> int:
-        if (left := pages_left(self._database, run, seed)) <= 0:
-            pages.empty_queue(self._database, run.id, "over_budget")
+        self._database.hold(f"budget {run.id}")
+        # Counted first, so that a page which is finished meanwhile counts twice, and not never.
         held: int = self._database.value(
             "SELECT COUNT(*) FROM queue "
             "WHERE owner IS NOT NULL AND run_id + 0 = ? AND ready_at > ?",
             *(run.id, clock.now()),
         )
+        if (left := pages_left(self._database, run, seed)) <= 0:
+            self._database.hold()
+            pages.empty_queue(self._database, run.id, "over_budget")
         return max(0, left - held)
 
     def _lease(self, run: Run, origin: str, count: int) -> list[Lease]:

@@ -52,15 +52,16 @@ class Sites:
 
     def store_robots(self, origin: str, text: str, address: str) -> RobotsRules:
         """`address` is the IP address that answered, if it is known."""
-        self._site(origin)
         now, rules = clock.now(), RobotsRules.parse(text.encode(), self._settings.user_agent)
         delay = self._crawl_delay(origin, rules)
-        self._database.run(
-            "UPDATE sites SET robots_text = ?, robots_at = ?, crawl_delay = ? WHERE origin = ?",
-            *(text, now, delay, origin),
-        )
+        with self._database.transaction(origin):
+            self._site(origin)
+            self._database.run(
+                "UPDATE sites SET robots_text = ?, robots_at = ?, crawl_delay = ? WHERE origin = ?",
+                *(text, now, delay, origin),
+            )
+            self._postpone(origin, "next_at", now + delay)
         self._rules[origin] = now, rules
-        self._postpone(origin, "next_at", now + delay)
         return rules
 
     def pause_between(self, site: Row, delay: float | None) -> float:
@@ -78,17 +79,23 @@ class Sites:
             return math.inf
         if (wait := float(max(site["next_at"], site["paused_until"]) - now)) > 0:
             return wait
-        pause = max(least, self.pause_between(site, delay))
-        take = "UPDATE sites SET next_at = ? WHERE origin = ? AND next_at <= ?"
-        is_ours = not pause or self._database.run(take, now + pause, origin, now)
-        return 0 if is_ours else pause
+        if not (pause := max(least, self.pause_between(site, delay))):
+            return 0
+        take = (
+            "UPDATE sites SET next_at = ?1 WHERE origin = ?2 AND next_at <= ?3 "
+            "AND paused_until <= ?3"
+        )
+        with self._database.transaction(origin):
+            now = clock.now()  # the wait for the lock is no part of the pause
+            return 0 if self._database.run(take, now + pause, origin, now) else pause
 
     def add_pause(self, origin: str, delay: float | None, least: float) -> None:
         """For a request that has gone out of turn, so that the site's pace holds on average."""
         if pause := max(least, self.pause_between(self._site(origin), delay)):
-            self._postpone(origin, "next_at", clock.now())
-            add = "UPDATE sites SET next_at = next_at + ? WHERE origin = ?"
-            self._database.run(add, pause, origin)
+            with self._database.transaction(origin):
+                self._postpone(origin, "next_at", clock.now())
+                add = "UPDATE sites SET next_at = next_at + ? WHERE origin = ?"
+                self._database.run(add, pause, origin)
 
     def end_turn(self, origin: str) -> None:
         """The request is over. A site crawl's pause has been running since it went out."""
@@ -103,16 +110,18 @@ class Sites:
         return None
 
     def pause(self, origin: str, seconds: float) -> None:
-        self._site(origin)
-        self._postpone(origin, "paused_until", clock.now() + min(seconds, DAY))
+        with self._database.transaction(origin):
+            self._site(origin)
+            self._postpone(origin, "paused_until", clock.now() + min(seconds, DAY))
 
     def close(self, origin: str, reason: str, detail: str) -> None:
         """Leave the site alone for the rest of the present runs. Its URLs get this verdict."""
-        self._database.run(
-            "UPDATE sites SET closed_at = ?, closed_reason = ?, closed_detail = ?, failures = 0 "
-            "WHERE origin = ?",
-            *(clock.now(), reason, detail, origin),
-        )
+        with self._database.transaction(origin):
+            self._database.run(
+                "UPDATE sites SET closed_at = ?, closed_reason = ?, closed_detail = ?, "
+                "failures = 0 WHERE origin = ?",
+                *(clock.now(), reason, detail, origin),
+            )
 
     def observe(self, origin: str, outcomes: Sequence[Outcome]) -> None:
         """Learn the site's speed, and whether it is down, from these visits."""
@@ -134,9 +143,10 @@ class Sites:
     def _site(self, origin: str) -> Row:
         """Its row, which is added if it is missing."""
         while not (site := self._database.row(_SITE, origin)):
-            self._database.run(
-                "INSERT INTO sites (origin) VALUES (?) ON CONFLICT DO NOTHING", origin
-            )
+            with self._database.transaction(origin):
+                self._database.run(
+                    "INSERT INTO sites (origin) VALUES (?) ON CONFLICT DO NOTHING", origin
+                )
         return site
 
     def _crawl_delay(self, origin: str, rules: RobotsRules | None) -> float:

@@ -1,7 +1,7 @@
 """What each kind of database must provide."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -58,9 +58,16 @@ class Schema:
 class Driver(Protocol):
     """`Session` explains those calls that it passes on. The others serve copying."""
 
+    has_one_writer: bool
+    """If so, every transaction holds the whole schema, whatever its keys."""
+
     def close(self) -> None: ...
 
-    def transaction(self) -> AbstractContextManager[None]: ...
+    def transaction(self, keys: Collection[str] | None = None) -> AbstractContextManager[None]:
+        """Waits for these keys, or with None for the whole schema."""
+
+    def try_keys(self, keys: Collection[str]) -> bool:
+        """Whether all were free. They are held until the transaction ends."""
 
     def lock(self, name: str, *, wait: bool, shared: bool) -> AbstractContextManager[bool]: ...
 

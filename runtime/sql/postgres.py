@@ -1,7 +1,10 @@
-"""A schema in PostgreSQL. An advisory lock gives it the one writer at a time that SQLite has."""
+"""A schema in PostgreSQL, whose writers take advisory locks.
+
+A transaction holds the schema's lock alone, as in SQLite, or shares it and holds one for each key.
+"""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from hashlib import blake2b
@@ -29,6 +32,8 @@ _cursor_numbers = itertools.count()
 class PostgresDriver:
     """Connects anew after a loss, unless a transaction or a lock was lost with the connection."""
 
+    has_one_writer = False
+
     def __init__(self, url: str, schema: Schema) -> None:
         self._url, self._schema = url, schema
         self._namespace = f"findwell_{schema.name}"
@@ -44,8 +49,15 @@ class PostgresDriver:
         elif connection:
             postgres_connections.give_back(self._url, connection)
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return self._transaction(f"BEGIN; SELECT pg_advisory_xact_lock({_key(self._namespace)})")
+    def transaction(self, keys: Collection[str] | None = None) -> AbstractContextManager[None]:
+        mode = "" if keys is None else "_shared"
+        steps = ["BEGIN", f"SELECT pg_advisory_xact_lock{mode}({_key(self._namespace)})"]
+        steps += [f"SELECT pg_advisory_xact_lock({it})" for it in self._numbers(keys or ())]
+        return self._transaction("; ".join(steps))
+
+    def try_keys(self, keys: Collection[str]) -> bool:
+        trying = "SELECT bool_and(pg_try_advisory_xact_lock(key)) FROM unnest(?::bigint[]) AS key"
+        return bool(self.rows(trying, [self._numbers(keys)])[0][0])
 
     def pause(self) -> AbstractContextManager[None]:
         return self.transaction()
@@ -139,6 +151,10 @@ class PostgresDriver:
                 start = max(highest, last_ids.get(table, 0)) + 1
                 # Unlike setval, this is undone with its transaction.
                 self.run(f"ALTER TABLE {table} ALTER {column} RESTART WITH {start}", ())
+
+    def _numbers(self, keys: Collection[str]) -> list[int]:
+        """All wait for their keys in one order, so that none deadlocks."""
+        return sorted(_key(f"{self._namespace}/{key}") for key in keys)
 
     def _columns(self) -> list[Row]:
         return self.rows(

@@ -1,7 +1,7 @@
 """A schema as one SQLite file in the data folder."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,6 +15,8 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class SqliteDriver:
+    has_one_writer = True
+
     def __init__(self, folder: DataFolder, schema: Schema) -> None:
         self._folder, self._schema = folder, schema
         self._path = folder.path / schema.file_name
@@ -31,10 +33,13 @@ class SqliteDriver:
         self._connection.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, keys: Collection[str] | None = None) -> Iterator[None]:
         with self._explaining(), self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
+
+    def try_keys(self, keys: Collection[str]) -> bool:
+        return True
 
     @contextmanager
     def lock(self, name: str, *, wait: bool, shared: bool = False) -> Iterator[bool]:
