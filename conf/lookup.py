@@ -22,6 +22,7 @@ class LookupSettings(Section, kw_only=True):
     pages: Limit
     seconds: Span
     most_running: Limit
+    keep_days: Annotated[float, msgspec.Meta(gt=0, le=36500)]
     workers: Annotated[int, msgspec.Meta(ge=0, le=16)]
     download_mb: Limit
     cache_hours: Annotated[float, msgspec.Meta(ge=0, le=87600)]

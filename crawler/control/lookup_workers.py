@@ -1,4 +1,4 @@
-"""Starts crawler processes while lookups wait for one."""
+"""Starts crawler processes while lookups wait for one, and has ended lookups expire."""
 
 import logging
 import subprocess
@@ -9,12 +9,13 @@ from conf.settings import Settings, SettingsError
 from crawler.control.processes import LOG_NAME, spawn_spider, stop_spiders
 from crawler.model.seed_options import lookup_seeds
 from crawler.state.database import Database
-from crawler.state.lookups import broker
+from crawler.state.lookups import broker, expiry
 from runtime.errors import StorageError
 from runtime.sql.driver import DatabaseUnavailableError
 
 _WATCH_SECONDS = 0.2
 _IDLE_SECONDS = 60
+_EXPIRY_SECONDS = 60
 _OUTAGE_PAUSE_SECONDS = 1
 _PAUSE_AFTER_FAILURE_SECONDS = 5
 
@@ -34,8 +35,7 @@ class LookupSupervisor:
         self.failures = 0
 
     def start(self) -> None:
-        if self._workers:
-            self._thread.start()
+        self._thread.start()
 
     def stop(self) -> None:
         self._stop.set()
@@ -55,7 +55,7 @@ class LookupSupervisor:
         stop_spiders(self._crawlers)
 
     def _watch(self, database: Database) -> None:
-        resume_at = 0.0
+        resume_at = expire_at = 0.0
         while not self._stop.wait(_WATCH_SECONDS):
             for crawler in [each for each in self._crawlers if each.poll() is not None]:
                 self._crawlers.remove(crawler)
@@ -66,6 +66,8 @@ class LookupSupervisor:
                     logger.error(
                         "A lookup's crawler failed. See %s", self._settings.data / LOG_NAME
                     )
+            if time.monotonic() > expire_at and not expiry.expire(database, self._settings.lookup):
+                expire_at = time.monotonic() + _EXPIRY_SECONDS
             has_room = len(self._crawlers) < self._workers and time.monotonic() > resume_at
             if has_room and broker.has_work_for_crawlers(database):
                 options = {"idle": str(_IDLE_SECONDS), "supervised": "1"}

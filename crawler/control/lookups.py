@@ -43,7 +43,8 @@ class LookupManager:
         with Database(self._settings) as database:
             lookup = lookups.unposted(database, query)
         if not lookup:
-            raise FindwellError("unknown_lookup", f"{shown(query)} was not started.", "query", 404)
+            message = f"{shown(query)} was not started, or has expired."
+            raise FindwellError("unknown_lookup", message, "query", 404)
         return LookupStatus(lookup.state, lookup.pages, lookup.ending)
 
     def add_message(self, body: bytes, content_type: str) -> int:

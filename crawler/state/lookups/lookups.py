@@ -119,7 +119,8 @@ def _change_course(database: Database, lookup: Lookup, query: str) -> None:
         database.run("UPDATE finds SET odds = 0 WHERE lookup_id = ?", lookup.id)
     database.run(
         "UPDATE lookups SET query = ?, state = ?, ending = '', course = course + 1, is_seeded = 0, "
-        "pages = 0, seconds = 0, threshold = ?, reported_odds = 0, reported_at = 0 WHERE id = ?",
+        "pages = 0, seconds = 0, threshold = ?, reported_odds = 0, reported_at = 0, "
+        "ended_at = NULL WHERE id = ?",
         *(query, RUNNING, FIRST_THRESHOLD, lookup.id),
     )
 
@@ -138,7 +139,8 @@ def mark_reported(database: Database, id: int, odds: float) -> None:
 
 
 def end(database: Database, id: int, state: str, ending: str = "") -> None:
-    database.update("lookups", id, state=state, ending=ending, owner=None, leased_until=0)
+    ended = {"state": state, "ending": ending, "ended_at": clock.now()}
+    database.update("lookups", id, **ended, owner=None, leased_until=0)
     database.run("DELETE FROM lookup_links WHERE lookup_id = ? AND turn IS NULL", id)
     broker.withdraw(database, id)
 
