@@ -146,6 +146,22 @@ def test_a_link_to_a_busy_host_waits_and_is_queued_once(crawl):
     assert {f"{B}/own", f"{A}/new"} < crawl.queued() and crawl.counts() == (4, 4)
 
 
+@pytest.mark.parametrize("reason", ["indexed", "moved", "canonical"])
+def test_a_url_that_its_host_finishes_meanwhile_is_not_queued_again(crawl, reason):
+    crawl.begin()
+    known, one, two = f"{A}/known", crawl.spider(), crawl.spider()
+    pages.ensure_url(crawl.state, known, 1)
+    at_a, at_b = claim_at(one, A)[f"{A}/1"], claim_at(two, B, C)[f"{B}/1"]
+    linking = page_outcome(at_b, [known])
+    leading_there = linking if reason == "indexed" else Outcome(at_b, reason, target=known)
+    with one.database.transaction(A):
+        done = crawl.blocked(two.file, [leading_there])
+        one.file([page_outcome(at_a, [known])])
+        assert [lease.url for lease in one.work(page_outcome, 100)] == [known]
+    done.result()
+    assert crawl.reasons()[f"{B}/1"] == reason and known not in crawl.queued()
+
+
 def test_of_two_hosts_copies_only_one_is_the_original(crawl):
     crawl.begin()
     one, two = crawl.spider(), crawl.spider()
