@@ -6,6 +6,7 @@ They share these parts:
 - `sites`: folders served on loopback by nginx;
 - `applications`: a Docsify manual and a Vue application, with their libraries from npm;
 - `findwell_server` and `opensearch_server`: real servers on free loopback ports;
+- `simulated_spider` and `delaying_proxy`: work on the crawl state alone, and a distant database;
 - `queries` and `load`: seeded queries, and clients that replay them and check every answer;
 - `contenders`: Findwell and OpenSearch behind one interface;
 - `profiles`: a server's processor time by language, and the heap that it allocates;
