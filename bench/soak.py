@@ -1,6 +1,6 @@
 """Searches, writes and crawls at once for a long time, and prints what the processes hold.
 
-python -m bench.soak [--minutes 20] [--pauses 1]
+python -m bench.soak [--minutes 20] [--pauses 1] [--opensearch]
 """
 
 import random
@@ -11,12 +11,14 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import click
 import psutil
 
 from bench import corpus, sites
 from bench.findwell_server import COMMAND, FindwellServer
+from bench.opensearch_server import OpenSearchServer
 from bench.processes import disk_bytes, scratch_folder
 from bench.report import print_table
 from findwell import SearchRequest
@@ -47,7 +49,10 @@ def _work(server: FindwellServer, url: str) -> dict[str, tuple[Callable[[], obje
 
     def search() -> None:
         phrase = " ".join(chance.choices(words, k=chance.randint(1, 3)))
-        client.search(SearchRequest(phrase=phrase, limit=10, html=True))
+        as_page = chance.random() < 0.5
+        client.search(
+            SearchRequest(phrase=phrase, limit=10, html=True, typos=as_page, fold=as_page)
+        )
 
     def write() -> None:
         ids = chance.sample(range(_IDS), 25)
@@ -73,7 +78,8 @@ def _work(server: FindwellServer, url: str) -> dict[str, tuple[Callable[[], obje
     show_default=True,
     help="A factor for the pauses between searches (20 ms), writes (0.5 s) and crawls (45 s).",
 )
-def main(minutes: float, pauses: float) -> None:
+@click.option("--opensearch", is_flag=True, help="With the records on a node of OpenSearch.")
+def main(minutes: float, pauses: float, opensearch: bool) -> None:
     done: Counter[str] = Counter()
     over = threading.Event()
 
@@ -85,7 +91,8 @@ def main(minutes: float, pauses: float) -> None:
     with (
         scratch_folder() as folder,
         sites.serve(corpus.site_folder(_SITE)) as [url],
-        FindwellServer(folder) as server,
+        OpenSearchServer(folder / "node", "512m") if opensearch else nullcontext() as node,
+        FindwellServer(folder, f'[engine]\nurl = "{node.url}"' if node else "") as server,
         ThreadPoolExecutor() as pool,
     ):
         running = [pool.submit(repeat, name, *it) for name, it in _work(server, url).items()]

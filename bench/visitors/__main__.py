@@ -3,18 +3,20 @@
 import argparse
 import os
 from collections import defaultdict
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
 from bench.corpus import site_folder
+from bench.findwell_server import FindwellServer
 from bench.processes import BenchError, scratch_folder
 from bench.visitors import ours, pagefind
 from bench.visitors.manual import Manual
 from bench.visitors.queries import HALVES, MANUALS, SAMPLES, check_answers, labelled, sampled
-from bench.visitors.scores import Outcome, print_misses, print_scores
+from bench.visitors.scores import Outcome, print_gap, print_misses, print_scores
 from findwell import Client, FindwellError
 
 _PEER = "Pagefind"
+_ON_OPENSEARCH = " on OpenSearch"
 
 
 def share(text: str) -> tuple[str, float]:
@@ -46,6 +48,7 @@ def _arguments() -> argparse.Namespace:
         " its key is in FINDWELL_KEY",
     )
     add("--semantic", action="store_true", help="with [semantic] enabled, and so with Hybrid")
+    add("--opensearch", action="store_true", help="also with the same pages on OpenSearch")
     add("--no-peer", action="store_true", help="leave Pagefind out")
     arguments = parser.parse_args()
     if arguments.server and len(arguments.manual or ()) != 1:
@@ -63,7 +66,9 @@ def _client(name: str, folder: Path, given: argparse.Namespace) -> AbstractConte
     )
 
 
-def _measure(given: argparse.Namespace, folder: Path) -> dict[str, list[Outcome]]:
+def _measure(
+    given: argparse.Namespace, folder: Path, cluster: FindwellServer | None
+) -> dict[str, list[Outcome]]:
     """The outcomes of each set of shares and of the peer, under a title."""
     trials = {
         " ".join(["Findwell", *(f"{name}={value:g}" for name, value in shares)]): dict(shares)
@@ -81,6 +86,10 @@ def _measure(given: argparse.Namespace, folder: Path) -> dict[str, list[Outcome]
             found[_PEER] = pagefind.search(name, [query.phrase for query in queries], folder)
         with _client(name, folder, given) as client:
             found |= {title: ours.search(client, queries, it) for title, it in trials.items()}
+            if cluster:
+                ours.copy_pages(client, cluster)
+                for title, shares in trials.items():
+                    found[title + _ON_OPENSEARCH] = ours.search(cluster.client, queries, shares)
         for title, links in found.items():
             pairs = zip(queries, links, strict=True)
             outcomes[title] += [Outcome.judged(query, each, manual) for query, each in pairs]
@@ -90,8 +99,14 @@ def _measure(given: argparse.Namespace, folder: Path) -> dict[str, list[Outcome]
 def main() -> None:
     given = _arguments()
     try:
-        with scratch_folder(given.keep) as folder:
-            outcomes = _measure(given, folder)
+        with scratch_folder(given.keep) as folder, ExitStack() as running:
+            cluster = None
+            if given.opensearch:
+                scratch = running.enter_context(scratch_folder())
+                cluster = running.enter_context(
+                    ours.on_opensearch(scratch, semantic=given.semantic)
+                )
+            outcomes = _measure(given, folder, cluster)
     except FindwellError as error:
         raise BenchError(error.message) from None
     peers = outcomes.pop(_PEER, [])
@@ -102,6 +117,8 @@ def main() -> None:
         for part in (*HALVES, SAMPLES):
             if some := [it for it in every if it.query.part == part]:
                 print_scores(part, some, [it for it in peers if it.query.part == part])
+        if title.endswith(_ON_OPENSEARCH):
+            print_gap(every, outcomes[title.removesuffix(_ON_OPENSEARCH)])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 from bench import sites
 from bench.corpus import site_folder
 from bench.findwell_server import FindwellServer
+from bench.opensearch_server import OpenSearchServer
 from bench.visitors.manual import link_of
 from bench.visitors.queries import Query
 from conf.pages import PAGES
@@ -33,6 +34,25 @@ def crawled(
             done.touch()
         server.wait_for_vectors(PAGES)
         yield server.client
+
+
+@contextmanager
+def on_opensearch(folder: Path, *, semantic: bool) -> Iterator[FindwellServer]:
+    """A server on a node of its own."""
+    node = OpenSearchServer(folder / "node")
+    if semantic:
+        node.add_knn()
+    settings = f'[engine]\nurl = "{node.url}"\n[semantic]\nenabled = {str(semantic).lower()}'
+    with node, FindwellServer(folder / "server", settings) as server:
+        yield server
+
+
+def copy_pages(client: Client, to: FindwellServer) -> None:
+    """In place of those that it holds."""
+    for table in to.client.tables():
+        to.client.drop(table.name)
+    to.client.put_many(PAGES, client.records(PAGES))
+    to.wait_for_vectors(PAGES)
 
 
 def search(client: Client, queries: list[Query], shares: Mapping[str, float]) -> list[list[str]]:

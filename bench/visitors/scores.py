@@ -78,6 +78,21 @@ def print_scores(part: str, ours: Sequence[Outcome], peers: Sequence[Outcome]) -
         )
 
 
+def print_gap(ours: Sequence[Outcome], built_in: Sequence[Outcome]) -> None:
+    """OpenSearch may be two points behind in each part."""
+    rows = []
+    for part in dict.fromkeys(it.query.part for it in ours):
+        mine, theirs = (
+            Counts.of([it for it in each if it.query.part == part]) for each in (ours, built_in)
+        )
+        gaps = [
+            100 * (a - b) / mine.queries
+            for a, b in ((mine.page, theirs.page), (mine.anchor, theirs.anchor))
+        ]
+        rows.append([part, *(f"{it:+.1f}" for it in gaps), "met" if min(gaps) >= -2 else "MISSED"])
+    print_table(["Against the built-in engine, points", "Page first", "And anchor", ""], rows)
+
+
 def print_misses(outcomes: Sequence[Outcome]) -> None:
     for query, links, page, anchor in outcomes:
         if not anchor:

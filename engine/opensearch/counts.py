@@ -114,15 +114,8 @@ class Rarities:
         [target, *others] = first_pass.targets
         if len(first_pass.plan.sources) > len(first_pass.targets):
             return True
-        lacks_idf = (
-            not any(
-                it.has_positions and not it.row[1:]
-                for each in target.sequences[t].values()
-                for it in each
-            )
-            for t in typed
-            if not first_pass.minor[t]
-        )
+        major = (target.matches[t].values() for t in typed if not first_pass.minor[t])
+        lacks_idf = (not any(it.words for it in matches) for matches in major)
         return len(typed) > 1 and bool(others or _may_hide_any(target) or any(lacks_idf))
 
     def ask(self, round: Round) -> None:

@@ -1,6 +1,5 @@
 """A plan as OpenSearch's own queries, which find the matches and choose the best by BM25."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property, partial
@@ -11,20 +10,16 @@ from engine.opensearch.filters import filter_query, permitted
 from engine.opensearch.queries import LIVE, all_of, any_of, best_of, boosted, scoring, with_ids
 from engine.opensearch.rounds import Round
 from engine.opensearch.steering import steered
-from engine.opensearch.terms import AnalysedPhrase, QueryTerm, TermSequence
+from engine.opensearch.terms import AnalysedPhrase, FieldMatches, QueryTerm, any_term, combined
 from engine.search.plan import Filter, Plan, SearchedField, SourcePlan
 
 _USUAL_SCORE = 1.5
 """For a match that has no score of its own, such as a prefix's."""
 _OTHER_WAYS = 0.3
 """What a word's further spellings and forms add to its best, where BM25F would add before it saturates."""
+_K1 = 1.2
+_MOST_TERM_QUERIES = 300
 _STOP_WORD, _ALTERNATIVE, _COMPOUND = 0.1, 0.001, 0.1
-
-
-def combined(term: str, weights: dict[str, float]) -> Json:
-    """BM25F of one term in these fields."""
-    fields = [f"{name}^{weight}" for name, weight in weights.items()]
-    return {"combined_fields": {"query": term, "fields": fields}}
 
 
 class TableQuery:
@@ -43,11 +38,18 @@ class TableQuery:
             f: it for f, it in enumerate(self.source.fields) if it.name in table.entry.held
         }
         """By their places in the source, those that a record has ever had."""
-        self.sequences = [
-            {f: term.matches(it, table.name, self.languages) for f, it in self.fields.items()}
+        self.matches = [
+            {
+                f: found
+                for f, it in self.fields.items()
+                if not (found := self._matches(term, it)).is_empty
+            }
             for term in analysed.terms
         ]
         """By term, then by field."""
+        ways = len(analysed.terms) * len(self.fields) * len(self.languages)
+        self._combines = table.state.format == 1 or ways > _MOST_TERM_QUERIES
+        """`combined_fields` cannot skip as term queries do, but is one clause, and always BM25."""
         self.absent: Container[int] = ()
         """The terms that are known to match nothing."""
         self.visible = permitted(table, self.source.guard)
@@ -56,35 +58,37 @@ class TableQuery:
     def filtering(self, test: Filter | None) -> Json | None:
         return filter_query(test, self.table) if test else None
 
-    def typed(self, term: QueryTerm) -> dict[int, list[TermSequence]]:
-        return {f: term.as_typed(field) for f, field in self.fields.items()}
+    def _matches(self, term: QueryTerm, field: SearchedField) -> FieldMatches:
+        sequences = term.matches(field, self.table.name, self.languages)
+        return FieldMatches.of(sequences, term.compounds(field, self.languages))
 
-    def compounds(self, term: QueryTerm, field: SearchedField) -> list[Json]:
-        return term.compounds(field, self.languages)
+    def typed(self, t: int) -> dict[int, FieldMatches]:
+        term = self._analysed.terms[t]
+        found = {f: FieldMatches.of(term.as_typed(field)) for f, field in self.fields.items()}
+        return {f: it for f, it in found.items() if not it.is_empty}
 
     def holding(self, t: int) -> Json:
         """The records that a term matches, scored by it."""
-        term, fields = self._analysed.terms[t], self.fields.values()
-        parts = [scoring(it, _USUAL_SCORE) for f in fields for it in self.compounds(term, f)]
-        return best_of([*self._ways(self.sequences[t]), *parts], _OTHER_WAYS)
+        return best_of(self._ways(self.matches[t], combines=self._combines), _OTHER_WAYS)
 
     def holding_as_typed(self, t: int) -> Json:
-        return any_of(self._ways(self.typed(self._analysed.terms[t])))
+        return any_of(self._ways(self.typed(t), combines=True))
 
-    def _ways(self, by_field: dict[int, list[TermSequence]]) -> list[Json]:
+    def _ways(self, by_field: dict[int, FieldMatches], *, combines: bool) -> list[Json]:
         ways = []
-        by_term: dict[str, dict[str, float]] = defaultdict(dict)
-        for f, sequences in by_field.items():
+        together: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+        for f, it in by_field.items():
             weight = self.fields[f].weight
-            saturated = 2.2 * weight / (1.2 + weight)
-            for it in sequences:
-                if not it.has_positions:
-                    ways.append(scoring(it.query(), _USUAL_SCORE * saturated))
-                elif len(it.row) > 1 or os.environ.get("X_TERMS"):
-                    ways.append(boosted(it.query(), saturated))
-                else:
-                    by_term[it.terms[0]][it.field] = weight
-        return [*(combined(*each) for each in by_term.items()), *ways]
+            saturated = (_K1 + 1) * weight / (_K1 + weight)
+            ways += [scoring(query, _USUAL_SCORE * saturated) for query in it.unscored]
+            ways += [boosted(row.query(), saturated) for row in it.rows]
+            if it.catenated:
+                together[tuple(it.catenated)][it.name] = weight
+            if it.words and combines:
+                together[tuple(it.words)][it.name] = weight
+            elif it.words:
+                ways.append(any_term(it.name, it.words, saturated))
+        return ways + [combined(*each) for each in together.items()]
 
     @cached_property
     def _clauses(self) -> dict[str, list[Json]]:

@@ -67,8 +67,11 @@ class ClusterIndexes:
 
     def map_fields(self, alias: str, schema: TableSchema) -> None:
         """Only those that it lacks, since an index of an earlier format has others differently."""
-        mapped = self._mappings(alias)[1]["properties"]
-        wanted = layout.field_mappings(schema)
+        _, mappings = self._mappings(alias)
+        mapped, wanted = (
+            mappings["properties"],
+            layout.field_mappings(schema, _meta(mappings)["format"]),
+        )
         if lacking := {name: it for name, it in wanted.items() if name not in mapped}:
             self._connection.call("PUT", f"/{alias}/_mapping", {"properties": lacking})
 
@@ -79,8 +82,7 @@ class ClusterIndexes:
     def inspect(self, alias: str, state: IndexState) -> IndexState:
         """With what the index that is now behind the alias says of itself."""
         index, mappings = self._mappings(alias)
-        said = {"format": 1, "dimensions": 0} | mappings.get("_meta", {})
-        return replace(state, number=int(index.rpartition("-")[2]), **said)
+        return replace(state, number=int(index.rpartition("-")[2]), **_meta(mappings))
 
     def language_counts(self, alias: str) -> Mapping[str, int]:
         counted = {"languages": {"terms": {"field": "language", "size": _MOST_LANGUAGES}}}
@@ -93,3 +95,8 @@ class ClusterIndexes:
             number = index.removeprefix(f"{alias}-")
             if number.isdecimal() and (below is None or int(number) < below):
                 self._connection.unless((NOT_FOUND,), "DELETE", f"/{index}")
+
+
+def _meta(mappings: Json) -> Json:
+    said: Json = mappings.get("_meta", {"format": 1, "dimensions": 0})
+    return said

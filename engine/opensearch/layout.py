@@ -52,6 +52,8 @@ _WORDS = {
     # Puts the first word where an interval from START scores as the Location ranker asks.
     "position_increment_gap": TOP_WORDS - 2,
 }
+_SECTION_NAMES = _WORDS | {"similarity": "flat"}
+"""A name counts no less on a page that defines many."""
 _TERMS = {"type": "keyword", "doc_values": False}
 _LABELS = {"type": "keyword", "index": False}
 _NUMBER = {"type": "long", "index": False}
@@ -71,7 +73,7 @@ _OWN_FIELDS = {
     READERS: _TERMS,
     FINGERPRINT: _BYTES,
     SIZE: _NUMBER,
-    NAMES: {"type": "rank_features"},
+    NAMES: {"type": "text", "analyzer": "counted", "index_options": "freqs", "similarity": "flat"},
     LISTED: {"type": "float", "index": False},
     VECTORS: _BYTES,
     VECTOR_COUNT: _NUMBER,
@@ -139,15 +141,19 @@ def index_definition(
         "settings": {
             **sizing(settings.shards, settings.replicas),
             **({"knn": True, "knn.derived_source.enabled": False} if dimensions else {}),
-            "refresh_interval": "500ms",
+            "refresh_interval": "1s",
             "mapping.total_fields.limit": 1_000_000,
             "max_regex_length": 100_000,
             # The average length counts a position's every term, and so must a record's.
             "similarity.default": {"type": "BM25", "discount_overlaps": False},
+            "similarity.flat": {"type": "BM25", "b": 0},
             "analysis": {
                 "tokenizer": {"positions": {"type": "whitespace", "max_token_length": 32_000}},
                 "filter": {"stacking": stacking},
-                "analyzer": {"outlined": {"tokenizer": "positions", "filter": ["stacking"]}},
+                "analyzer": {
+                    "outlined": {"tokenizer": "positions", "filter": ["stacking"]},
+                    "counted": {"tokenizer": "positions", "filter": ["delimited_term_freq"]},
+                },
             },
         },
         "mappings": {
@@ -163,8 +169,11 @@ def sizing(shards: int, replicas: int) -> Json:
     return {"number_of_shards": shards, "auto_expand_replicas": f"0-{replicas}"}
 
 
-def field_mappings(schema: TableSchema) -> Json:
-    mappings = _OWN_FIELDS | ({names(HEADINGS).words: _WORDS} if schema.divided else {})
+def field_mappings(schema: TableSchema, index_format: int = INDEX_FORMAT) -> Json:
+    is_first = index_format == 1  # it lacks the analyser `counted` and the similarity `flat`
+    mappings = _OWN_FIELDS | ({NAMES: _UNREAD} if is_first else {})
+    if schema.divided:
+        mappings[names(HEADINGS).words] = _WORDS if is_first else _SECTION_NAMES
     for name, column in schema.columns.items():
         its = names(name)
         if column.field.index and column.kind is FieldKind.TEXT:

@@ -5,29 +5,29 @@ term is asked once more with so high a weight that its score is the idf alone, t
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice, pairwise, product
+from collections.abc import Iterable, Sequence
+from itertools import combinations, pairwise, product
 from typing import Literal, NamedTuple
 
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
 from engine.opensearch.filters import filter_query
-from engine.opensearch.first_pass import FirstPass, TableQuery, combined
+from engine.opensearch.first_pass import FirstPass, TableQuery
 from engine.opensearch.queries import any_of, scoring
-from engine.opensearch.terms import TermSequence, whole_values
+from engine.opensearch.terms import FieldMatches, any_term, combined, whole_values
 from engine.search.plan import JavaMessage
 
 Kind = Literal[
     "idf", "frequency", "weighted", "location", "distance", "typed", "whole", "name", "boost"
 ]
 _SATURATING = 100_000
-# As in SignalReader.java.
-_REACH, _NAME_WORDS = 8, 4
+_NAME_WORDS = 4
+"""As in SignalReader.java."""
 MOST_NAME_WORDS = 3
 """Sets of so many of a name's words are indexed."""
 _NAMING_TERMS = 7
-_PAIRED_SPELLINGS = 4
-_MOST_POSITIONAL = 300
+_PAIRED_SPELLINGS = 8
+_MOST_POSITIONAL = 100
 """Of each table. OpenSearch takes 1,024 clauses in one query."""
 _MOST_CLAUSES = 1000
 
@@ -77,7 +77,7 @@ class SignalQueries:
 
     def _measure(self, target: TableQuery) -> _Named:
         self._target, self._own = target, _Named([], [])
-        self._idfs: dict[tuple[str, str], int] = {}
+        self._idfs: dict[tuple[str, ...], int] = {}
         shares = self._plan.page.shares
         for t, term in enumerate(self._terms):
             if not term.is_prohibited and t not in target.absent:
@@ -85,7 +85,7 @@ class SignalQueries:
                 self._typed(t)
         if "Exact" in shares:
             self._whole_values()
-        if "Section" in shares and target.source.headings and target.table.schema.divided:
+        if "Section" in shares and target.source.headings and target.table.state.format > 1:
             self._names()
         for number, boost in enumerate(target.source.boosts or ()):
             self._add(
@@ -94,8 +94,8 @@ class SignalQueries:
         for t, term in enumerate(self._terms if "Location" in shares else ()):
             if term.is_typed and t not in target.absent:
                 self._location(t)
-        for first, second in self._pairs() if "Distance" in shares else ():
-            self._distance(first, second)
+        for (first, second), gap in self._pairs().items() if "Distance" in shares else ():
+            self._distance(first, second, gap)
         return self._own
 
     def _add(self, measure: Measure, query: Json, *, is_positional: bool = False) -> int:
@@ -106,36 +106,44 @@ class SignalQueries:
         named.append({"bool": {"must": query, "_name": str(number)}})
         return number
 
-    def _idfs_of(self, sequences: Iterable[TermSequence], t: int | None = None) -> list[int]:
-        """With `t`, they tell how rare that term is."""
-        keys = [(it.field, term) for it in sequences for term in it.terms]
-        for field, term in keys:
-            if (field, term) not in self._idfs:
-                query = combined(term, {field: _SATURATING})
-                self._idfs[field, term] = self._add(Measure("idf", [], -1), query)
-            if t is not None:
-                self.measures[self._idfs[field, term]].terms.append(t)
-        return [self._idfs[key] for key in keys]
+    def _idf(self, field: str, terms: Sequence[str], t: int | None = None) -> int:
+        """That of the one of these terms that a record has. With `t`, it tells how rare that is."""
+        if (key := (field, *terms)) not in self._idfs:
+            self._idfs[key] = self._add(
+                Measure("idf", [], -1), combined(terms, {field: _SATURATING})
+            )
+        if t is not None:
+            self.measures[self._idfs[key]].terms.append(t)
+        return self._idfs[key]
 
     def _frequency(self, t: int) -> None:
-        target = self._target
-        catenated: dict[str, dict[str, float]] = {}
-        for f, sequences in target.sequences[t].items():
-            field = target.fields[f]
-            unscored = [it.query() for it in sequences if not it.has_positions]
-            if unscored := unscored + target.compounds(self._terms[t], field):
-                self._add(Measure("frequency", [t], f), scoring(any_of(unscored), 1))
-            for it in sequences:
-                if it.kind.endswith("c"):
-                    catenated.setdefault(it.terms[0], {})[it.field] = field.weight
-                elif it.has_positions:
-                    query = it.query() if it.row[1:] else combined(it.terms[0], {it.field: 1})
-                    self._add(Measure("frequency", [t], f, self._idfs_of([it], t)), query)
+        catenated: dict[tuple[str, ...], dict[str, float]] = {}
+        for f, it in self._target.matches[t].items():
+            if it.unscored:
+                self._add(Measure("frequency", [t], f), scoring(any_of(it.unscored), 1))
+            if it.words:
+                idfs = [self._idf(it.name, it.words, t)]
+                self._add(Measure("frequency", [t], f, idfs), self._bm25(it.name, it.words))
+            for row in it.rows:
+                idfs = [self._idf(it.name, [term], t) for term in row.terms]
+                self._add(Measure("frequency", [t], f, idfs), row.query())
+            if it.catenated:
+                catenated.setdefault(tuple(it.catenated), {})[it.name] = self._target.fields[
+                    f
+                ].weight
         # Few words are ever written with punctuation, so one query serves all fields.
-        for term, weights in catenated.items():
-            alone = combined(term, dict.fromkeys(weights, _SATURATING))
-            idf = self._add(Measure("idf", [t], -1), alone)
-            self._add(Measure("weighted", [t], self._main_field(t), [idf]), combined(term, weights))
+        for terms, weights in catenated.items():
+            idf = self._add(
+                Measure("idf", [t], -1), combined(terms, dict.fromkeys(weights, _SATURATING))
+            )
+            self._add(
+                Measure("weighted", [t], self._main_field(t), [idf]), combined(terms, weights)
+            )
+
+    def _bm25(self, field: str, terms: Sequence[str]) -> Json:
+        """An index of the first format has a similarity of its own, which only one query ignores."""
+        is_first = self._target.table.state.format == 1
+        return combined(terms, {field: 1}) if is_first else any_term(field, terms)
 
     def _main_field(self, t: int) -> int:
         """Where Explain puts what is not measured by field."""
@@ -147,14 +155,12 @@ class SignalQueries:
 
     def _typed(self, t: int) -> None:
         """In a short phrase a stop word is part of a name; in a long one it is noise."""
-        by_field = self._target.typed(self._terms[t])
-        if not any(by_field.values()):
+        if not (by_field := self._target.typed(t)):
             return
         is_minor, f = self._first_pass.minor[t], self._main_field(t)
-        if (
-            is_minor
-        ):  # it matches only the few fields that keep it, which must not make it seem rare
-            self._idfs_of([it for it in by_field[f] if it.has_positions], t)
+        # It matches only the few fields that keep it, which must not make it seem rare.
+        if is_minor and (typed := by_field.get(f)) and typed.words:
+            self._idf(typed.name, typed.words, t)
         if not is_minor or len(self._plan.sequence) <= _NAME_WORDS:
             self._add(Measure("typed", [t], f), scoring(self._target.holding_as_typed(t), 1))
 
@@ -171,59 +177,92 @@ class SignalQueries:
         major = [t for t in dict.fromkeys(self._plan.sequence) if not self._first_pass.minor[t]]
         named = [t for t in major if self._terms[t].clause.field is None][:_NAMING_TERMS]
         for language in self._target.languages[:2]:
-            stems = {t: self._terms[t].stems_in(language) for t in named}
+            stems = {
+                t: self._first_pass.analysed.stems(self._terms[t].clause.text, language)
+                for t in named
+            }
             for size in range(1, MOST_NAME_WORDS + 1):
                 for terms in combinations(filter(stems.get, named), size):
                     if len(words := {it for t in terms for it in stems[t]}) <= MOST_NAME_WORDS:
                         self._name(terms, words)
+            for word, terms in self._other_spellings(named).items():
+                if len(words := self._first_pass.analysed.stems(word, language)) == 1:
+                    self._name(terms, words)
+
+    def _other_spellings(self, terms: Sequence[int]) -> dict[str, list[int]]:
+        """Such as a compound, with the terms that it stands for."""
+        found: dict[str, list[int]] = {}
+        for t in terms:
+            clause = self._terms[t].clause
+            for word in [
+                *(clause.spellings or ()),
+                *clause.synonyms.get(self._target.table.name, ()),
+            ]:
+                found.setdefault(word, []).append(t)
+        return found
 
     def _name(self, terms: Sequence[int], words: Iterable[str]) -> None:
-        feature = f"{layout.NAMES}.{sum(zlib.crc32(it.encode()) for it in words):x}"
-        self._add(
-            Measure("name", list(terms), -1), {"rank_feature": {"field": feature, "linear": {}}}
-        )
-
-    def _placed(self, t: int, f: int) -> list[TermSequence]:
-        return [
-            it
-            for it in self._target.sequences[t][f]
-            if it.has_positions and not it.kind.endswith("c")
-        ]
+        key = [f"{sum(zlib.crc32(it.encode()) for it in words):x}"]
+        measure = Measure("name", list(terms), -1, [self._idf(layout.NAMES, key)])
+        self._add(measure, any_term(layout.NAMES, key))
 
     def _location(self, t: int) -> None:
-        for f, field in self._target.fields.items():
-            measure, sequences = Measure("location", [t], f), self._target.sequences[t][f]
-            placed = self._placed(t, f)
-            if placed and not (field.top or field.derived):
-                rows = [
-                    {"query": " ".join(it.terms), "ordered": True, "max_gaps": 0} for it in placed
-                ]
-                word = {"any_of": {"intervals": [{"match": row} for row in rows]}}
-                from_start = {
-                    "ordered": True,
-                    "intervals": [{"match": {"query": layout.START}}, word],
-                }
-                query = {placed[0].field: {"all_of": from_start, "boost": layout.TOP_WORDS}}
-                self._add(measure, {"intervals": query}, is_positional=True)
-            elif sequences and not field.derived:
-                self._add(measure, scoring(any_of(it.query() for it in placed or sequences), 1))
+        for f, it in self._target.matches[t].items():
+            field, measure = self._target.fields[f], Measure("location", [t], f)
+            rows = [" ".join(row) for row in _rows(it)]
+            if field.derived or not (rows or it.unscored):
+                continue
+            if field.top or not rows:
+                anywhere = [*it.unscored, *({"match_phrase": {it.name: row}} for row in rows)]
+                self._add(measure, scoring(any_of(anywhere), 1))
+                continue
+            each = [{"match": {"query": row, "ordered": True, "max_gaps": 0}} for row in rows]
+            parts = [{"match": {"query": layout.START}}, {"any_of": {"intervals": each}}]
+            query = {"all_of": {"ordered": True, "intervals": parts}, "boost": layout.TOP_WORDS}
+            self._add(measure, {"intervals": {it.name: query}}, is_positional=True)
 
-    def _pairs(self) -> Iterator[tuple[int, int]]:
-        major = [t for t in self._plan.sequence if not self._first_pass.minor[t]]
-        pairs = (it for it in dict.fromkeys(pairwise(major)) if it[0] != it[1])
-        return (it for it in pairs if not any(t in self._target.absent for t in it))
+    def _pairs(self) -> dict[tuple[int, int], int]:
+        """The terms that follow each other in the phrase, and how many words apart."""
+        minor, absent = self._first_pass.minor, self._target.absent
+        major = [(at, t) for at, t in enumerate(self._plan.sequence) if not minor[t]]
+        return {
+            (a, b): j - i
+            for (i, a), (j, b) in pairwise(major)
+            if a != b and a not in absent and b not in absent
+        }
 
-    def _distance(self, first: int, second: int) -> None:
-        """A sloppy phrase counts a pair that is d places off 1 / (1 + d)."""
-        for f in self._target.fields:
-            pairs = product(self._placed(first, f), self._placed(second, f))
-            for a, b in islice((it for it in pairs if _may_meet(*it)), _PAIRED_SPELLINGS):
-                near = {"query": " ".join(a.terms + b.terms), "slop": _REACH - 1}
-                measure = Measure("distance", [first, second], f, self._idfs_of([a, b]))
-                self._add(measure, {"match_phrase": {a.field: near}}, is_positional=True)
+    def _distance(self, first: int, second: int, gap: int) -> None:
+        """A sloppy phrase counts words that are d apart 1/d. A short reach makes up for 1/d²."""
+        matches = self._target.matches
+        for f in matches[first].keys() & matches[second].keys():
+            a, b = matches[first][f], matches[second][f]
+            if compounds := [it for it in a.words if it in b.words]:
+                measure = Measure("distance", [first, second], f, [self._idf(a.name, compounds)])
+                self._add(measure, self._bm25(a.name, compounds))
+            pairs = [it for it in product(_rows(a), _rows(b)) if _may_meet(*it)][:_PAIRED_SPELLINGS]
+            phrases: dict[tuple[int, ...], list[Json]] = {}
+            for one, other in pairs:
+                idfs = (*self._idfs_in(a, one), *self._idfs_in(b, other))
+                near = {"query": " ".join(one + other), "slop": gap + 1}
+                phrases.setdefault(idfs, []).append({"match_phrase": {a.name: near}})
+            for idfs, queries in phrases.items():
+                self._add(
+                    Measure("distance", [first, second], f, list(idfs)),
+                    any_of(queries),
+                    is_positional=True,
+                )
+
+    def _idfs_in(self, matches: FieldMatches, row: list[str]) -> list[int]:
+        if len(row) == 1:
+            return [self._idf(matches.name, matches.words)]
+        return [self._idf(matches.name, [term]) for term in row]
 
 
-def _may_meet(first: TermSequence, second: TermSequence) -> bool:
-    """Whether one value can have both: in the same language, and under the same sub-id."""
-    languages = {it.row[0].partition(":")[0] for it in (first, second) if it.kind.endswith("s")}
-    return len(languages) < 2 and first.kind[:-1] == second.kind[:-1]
+def _rows(matches: FieldMatches) -> list[list[str]]:
+    return [[term] for term in matches.words] + [row.terms for row in matches.rows]
+
+
+def _may_meet(first: list[str], second: list[str]) -> bool:
+    """Whether one record can have both. A stem has its language before a colon."""
+    languages = {row[0].partition(":")[0] for row in (first, second) if ":" in row[0]}
+    return len(languages) < 2 and first != second

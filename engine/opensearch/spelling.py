@@ -13,20 +13,22 @@ from msgspec.structs import replace
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
 from engine.opensearch.first_pass import FirstPass, TableQuery
-from engine.opensearch.queries import all_of, any_of, best_of, scoring
+from engine.opensearch.queries import all_of, any_of, best_of, none_of, scoring
 from engine.opensearch.rounds import Round
 from engine.opensearch.terms import QueryTerm, TermSequence, allowed_edits, in_row, sequences_in
 from engine.search.matches import Suggestion, TermUse
 from engine.search.plan import Filter, Plan, SearchedField, Spelling
 
 # As in Corrector.java and SpellChecker.java.
-_RARE, _FAR_COMMONER, _MOST_DOUBTED, _MOST_JOINED = 4, 50, 6, 16
+_RARE, _COMMONER, _FAR_COMMONER = 4, 8, 50
+_SHORTEST_DOUBTED, _LONG_WORD = 4, 7
+_MOST_DOUBTED, _MOST_JOINED = 6, 16
 _LIKELIEST, _SHORTEST = 10, 20
 """How many records are taken for having a word in a title or in its context, and for their size."""
 _SHORT_START = 2
 _NEAR_TERMS = 30
 _SAMPLED_FIELDS = 8
-_ROW_WORDS = 8
+_ROW_WORDS, _ROW_FIELDS = 8, 3
 _LONGEST_PARTED, _LONGEST_PARTED_TWICE = 40, 14
 _WITH_CONTEXT, _BESIDE_CONTEXT, _IN_ROW = 100, 300, 1000
 _SHORTEST_FIRST = ["_score", {layout.SIZE: {"order": "asc", "unmapped_type": "long"}}, "written"]
@@ -81,25 +83,38 @@ class SpellingSample:
             term, use = self._terms[t], uses[t]
             is_spelt = term.words and term.clause.mode in ("word", "exact") and not term.is_minor
             is_rare = use.holders < least or (self._spelling.typos and not use.typed)
+            is_rare &= not use.holders or any(_may_be_doubted(it.title) for it in term.words)
             if is_spelt and is_rare and len(self._doubted) < _MOST_DOUBTED:
                 self._doubted.add(t)
                 if t != self.open or use.holders or not self._is_completed():
-                    self._ask_near(round, t, is_held=use.holders > 0)
+                    self._ask_near(round, t, use.holders)
         if self._may_join or (self._doubted and not self._spelling.typos):
             self._ask_compounds(round)
 
     def _is_completed(self) -> bool:
         return any(self.versions.values()) and len(self._terms[self.open or 0].words) == 1
 
-    def _ask_near(self, round: Round, t: int, *, is_held: bool) -> None:
+    def _ask_near(self, round: Round, t: int, holders: int) -> None:
         words = self._terms[t].words
         self._ask_holders(round, t)
+        if holders:  # it gives way only to what is one edit away, and commoner
+            is_long = len(words) == 1 and len(words[0].title) >= _LONG_WORD
+            size = min(holders, _RARE - 1) * (_FAR_COMMONER if is_long else _COMMONER)
+            self._ask(round, partial(self._instead, t), size, t if size < _FAR_COMMONER else None)
+            return
         self._ask(round, partial(self._near, t, 1, weighs=True), _LIKELIEST, t)
-        # A word that records hold gives way only to one that is far commoner.
-        size = _FAR_COMMONER * (_RARE - 1) if is_held and len(words) == 1 else _SHORTEST
-        self._ask(round, partial(self._near, t, 1, weighs=False), size)
+        self._ask(round, partial(self._near, t, 1, weighs=False), _SHORTEST)
         if any(allowed_edits(word.title) > 1 for word in words):
             self._ask(round, partial(self._near, t, 2, weighs=True), _LIKELIEST, t)
+
+    def _instead(self, t: int, target: TableQuery) -> Json:
+        is_row = len(self._terms[t].words) > 1
+        near = (
+            any_of(self._near_rows(t, 1, target))
+            if is_row
+            else self._near(t, 1, target, weighs=False)
+        )
+        return all_of(near, none_of(target.holding_as_typed(t)))
 
     def _ask_holders(self, round: Round, t: int) -> None:
         """Also those that the filter leaves out, since a word that they hold is no typo."""
@@ -201,36 +216,34 @@ class SpellingSample:
 
     def _near(self, t: int, edits: int, target: TableQuery, *, weighs: bool) -> Json:
         """A name or a quotation is likelier meant the more of its words a record has."""
-        term, words = self._terms[t], self._words(t)[:_ROW_WORDS]
-        fields = self._fields(target, term)[: _SAMPLED_FIELDS if len(words) == 1 else 3]
-        count = max(3, _NEAR_TERMS // max(1, len(words) // 2))
+        words, fields, count = self._extent(t, target)
         near = []
         for number, word in enumerate(words):
             is_open = t == self.open and number == len(words) - 1
-            ways = [
-                scoring(query, field.weight**2 if weighs and len(words) == 1 else 1)
-                for field in fields
-                for query in _like(
-                    word, words[number + 1 :][:1], field, edits, count, is_open=is_open
+            near.append(
+                best_of(
+                    scoring(query, field.weight**2 if weighs and len(words) == 1 else 1)
+                    for field in fields
+                    for query in _like(
+                        word, words[number + 1 :][:1], field, edits, count, is_open=is_open
+                    )
                 )
-            ]
-            if len(words) == 1:
-                ways = [
-                    {
-                        "bool": {
-                            "must": best_of(ways),
-                            "must_not": [] if weighs else target.holding_as_typed(t),
-                        }
-                    }
-                ]
-            near.append(best_of(ways))
-        for field in fields if len(words) > 1 else ():
+            )
+        return any_of(near + [scoring(it, _IN_ROW) for it in self._near_rows(t, edits, target)])
+
+    def _near_rows(self, t: int, edits: int, target: TableQuery) -> Iterator[Json]:
+        words, fields, count = self._extent(t, target)
+        words = words[:-1] if t == self.open and len(words) > 2 else words
+        for field in (it for it in fields if words[1:] and it.form != "None"):
             rows = [list(sequences_in(field, "t", [word], edits=edits)) for word in words]
-            for each in zip(*rows, strict=True) if field.form != "None" else ():
-                spans = [{"span_multi": {"match": it.nearest(count)}} for it in each]
-                row = spans[:-1] if t == self.open else spans
-                near += [scoring(in_row(row), _IN_ROW)] if row[1:] else []
-        return any_of(near)
+            for each in zip(*rows, strict=True):
+                yield in_row([{"span_multi": {"match": it.nearest(count)}} for it in each])
+
+    def _extent(self, t: int, target: TableQuery) -> tuple[list[str], list[SearchedField], int]:
+        """A term's words, the fields to look in, and how many near spellings each may have there."""
+        words = self._words(t)[:_ROW_WORDS]
+        fields = self._fields(target, self._terms[t])[: _ROW_FIELDS if words[1:] else None]
+        return words, fields, _NEAR_TERMS // max(1, len(words) // 2)
 
     def other_endings(self, rewrites: Sequence[Suggestion]) -> list[Suggestion]:
         """A sample that has one way to finish a word does not prove that there is no other."""
@@ -260,6 +273,10 @@ class SpellingSample:
         plan.sequence, plan.wholes = self._plan.sequence, self._plan.wholes
         plan.spelling = replace(self._spelling, known=known)
         return plan
+
+
+def _may_be_doubted(word: str) -> bool:
+    return len(word) >= _SHORTEST_DOUBTED and word.isalpha()
 
 
 def _body(query: Json, size: int) -> Json:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain, product
+from typing import NamedTuple
 
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
@@ -30,8 +30,7 @@ def allowed_edits(word: str) -> int:
     return 0 if not 3 <= len(word) <= _LONGEST_FUZZY_WORD else 1 if len(word) < 6 else 2
 
 
-@dataclass(frozen=True, slots=True)
-class TermSequence:
+class TermSequence(NamedTuple):
     """Terms in a row, in one field of the index. The last may stand for others."""
 
     field: str
@@ -78,6 +77,46 @@ class TermSequence:
         }
 
 
+class FieldMatches(NamedTuple):
+    """What a clause matches in one field, by how that is scored."""
+
+    name: str
+    """The field of OpenSearch that has its words."""
+    words: list[str]
+    """Single terms, such as its stem in each language. A record seldom has more than one."""
+    catenated: list[str]
+    rows: list[TermSequence]
+    unscored: list[Json]
+
+    @classmethod
+    def of(cls, sequences: Sequence[TermSequence], others: Sequence[Json] = ()) -> "FieldMatches":
+        name, words, catenated, rows, unscored = "", [], [], [], list(others)
+        for it in sequences:
+            if not it.has_positions:
+                unscored.append(it.query())
+                continue
+            name = it.field
+            if len(it.row) > 1:
+                rows.append(it)
+            else:
+                (catenated if it.kind[-1] == "c" else words).append(it.kind + it.row[0])
+        return cls(name, words, catenated, rows, unscored)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.name or self.unscored)
+
+
+def any_term(field: str, terms: Sequence[str], boost: float = 1) -> Json:
+    return {"match": {field: {"query": " ".join(terms), "boost": boost}}}
+
+
+def combined(terms: Iterable[str], weights: dict[str, float]) -> Json:
+    """BM25F of any of the terms in these fields."""
+    fields = [f"{name}^{weight}" for name, weight in weights.items()]
+    return {"combined_fields": {"query": " ".join(terms), "fields": fields}}
+
+
 def in_row(spans: list[Json]) -> Json:
     return {"span_near": {"clauses": spans, "slop": 0, "in_order": True}}
 
@@ -104,6 +143,10 @@ class AnalysedPhrase:
         ]
         """Those in which the phrase holds nothing but stop words."""
         self.has_only_stop_words = self.main in self.stop_languages
+
+    def stems(self, text: str, language: str) -> list[str]:
+        """One for each of its words that is no stop word."""
+        return [it.stems[0] for it in self.words[text, language] if it.stems]
 
 
 class QueryTerm:
@@ -132,10 +175,6 @@ class QueryTerm:
     def is_stop_word_in(self, language: str) -> bool:
         words = self._analysed.words[self.clause.text, language]
         return self.clause.mode == "word" and len(words) == 1 and not words[0].stems
-
-    def stems_in(self, language: str) -> list[str]:
-        """One for each of its words that is no stop word."""
-        return [it.stems[0] for it in self._analysed.words[self.clause.text, language] if it.stems]
 
     def spelt_as(
         self, field: SearchedField, word: str, languages: Sequence[str]

@@ -65,6 +65,23 @@ public final class Analysis {
     void accept(Word word, int start, int end);
   }
 
+  /** Spares a reader that wants few words the analysis of most others. */
+  public interface Sieve {
+    /**
+     * Asked of a plain word of ASCII letters, with its first two in lower case, and a bit for each
+     * that it holds. A word of one letter has a space for its second.
+     */
+    boolean mayTake(char first, char second, long letters);
+
+    /** The offset from which no word is passed over. */
+    default int limit() {
+      return Integer.MAX_VALUE;
+    }
+
+    /** Told of the words that were passed over. */
+    default void skipped(int words) {}
+  }
+
   private record Stemming(Analyzer stemmer, Set<String> stopWords) {}
 
   private static final Language UNSTEMMED = new Language(List.of(), null, List.of(), false);
@@ -100,6 +117,11 @@ public final class Analysis {
 
   /** `catenated` gets what a Catenator finds, each just before `sink` gets its first word. */
   public void analyse(String text, String language, Sink sink, Sink catenated) throws IOException {
+    analyse(text, language, sink, catenated, null);
+  }
+
+  public void analyse(String text, String language, Sink sink, Sink catenated, Sieve sieve)
+      throws IOException {
     WordCache.Loader loader = languages.computeIfAbsent(language, this::loader);
     NormalizedText normal = new NormalizedText(text, this::normalizer);
     Tokenizer tokens = new Tokenizer(unspaced, normal.text);
@@ -112,7 +134,13 @@ public final class Analysis {
         catenated == null
             ? null
             : new Catenator(normal.text, tokens, language(language).decimalComma(), spelt);
-    while (tokens.next()) {
+    while (true) {
+      if (sieve != null) {
+        sieve.skipped(tokens.skip(sieve, sieve.limit() - normal.end(tokens.end)));
+      }
+      if (!tokens.next()) {
+        return;
+      }
       Word word = cache.get(normal.text, tokens.start, tokens.end, loader);
       if (word.title().length > 0) {
         if (catenator != null) {

@@ -49,6 +49,46 @@ final class Tokenizer {
     return false;
   }
 
+  /**
+   * Passes over the plain words that the sieve refuses, within so many characters, and counts them.
+   * It stops at whatever could be more than one term: capitals, digits, joining signs and accents.
+   */
+  int skip(Analysis.Sieve sieve, int characters) {
+    int words = 0;
+    int limit = (int) Math.min(text.length() - 2, (long) end + characters);
+    for (int at = end; at < limit; ) {
+      char first = text.charAt(at);
+      if (first > 127 || isDigit(first)) {
+        break;
+      }
+      if (!isLetter(first)) {
+        at++;
+        continue;
+      }
+      first |= 'a' - 'A';
+      long letters = 1L << first;
+      int after = at + 1;
+      char next;
+      while ((next = text.charAt(after)) >= 'a' && next <= 'z' && after < limit) {
+        letters |= 1L << next;
+        after++;
+      }
+      boolean isSigned = next == '+' || next == '#';
+      boolean isApart = next == ' ' || next == '\n' || !isSigned && isPlainSign(after) && isPlainSign(after + 1);
+      char second = after == at + 1 ? ' ' : text.charAt(at + 1);
+      if (!isApart || after - at > LONGEST_RUN || sieve.mayTake(first, second, letters)) {
+        break;
+      }
+      words++;
+      end = at = after;
+    }
+    return words;
+  }
+
+  private boolean isPlainSign(int at) {
+    return text.charAt(at) < 128 && !isLetter(text.charAt(at));
+  }
+
   /** Where the token that starts here ends, if it is one of letters or digits; otherwise here. */
   int endOfWord(int at) {
     int letters = afterLetters(at, LONGEST_RUN);

@@ -124,7 +124,7 @@ public record Change(
   }
 
   /** The three forms of one field. They share positions, so one set of sub-id markers serves. */
-  private static final class TextFields implements Analysis.Sink {
+  private static final class TextFields implements Analysis.Sink, Analysis.Sieve {
     private final Text text;
     private final List<Field> document;
     private final Allowance allowance;
@@ -166,7 +166,8 @@ public record Change(
         }
         int first = position;
         offset = value.offset();
-        analysis.analyse(value.text(), language, this, this::acceptCatenated);
+        Analysis.Sieve sieve = selection == TermSelection.ALL ? null : this;
+        analysis.analyse(value.text(), language, this, this::acceptCatenated, sieve);
         Arrays.fill(runPositions, run, runPositions.length, position);
         int end = offset + value.text().codePointCount(0, value.text().length());
         BytesRef whole = Layout.noneTerm(value.text());
@@ -204,6 +205,22 @@ public record Change(
           catenated.add(term, position, offset + start, offset + end);
         }
       }
+    }
+
+    @Override
+    public boolean mayTake(char first, char second, long letters) {
+      return selection.mayTake(first, second, letters);
+    }
+
+    /** A run's first word must be seen, for its position. */
+    @Override
+    public int limit() {
+      return run < runStarts.length ? runStarts[run] - offset : Integer.MAX_VALUE;
+    }
+
+    @Override
+    public void skipped(int words) {
+      position += words;
     }
 
     @Override

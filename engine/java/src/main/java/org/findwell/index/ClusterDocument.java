@@ -78,10 +78,11 @@ public final class ClusterDocument {
     SectionNames.features(outline, analysis, language)
         .forEach(
             (key, value) -> {
-              features.append(features.isEmpty() ? "\"" : ",\"").append(Long.toHexString(key));
-              features.append("\":").append(Math.max(1, Math.round(value * 100)));
+              features.append(Long.toHexString(key)).append('|');
+              features.append(Math.max(1, Math.round(value * SectionNames.FREQUENCY_OF_ONE)));
+              features.append(' ');
             });
-    append(",\"f_names\":{" + features + "}");
+    append(",\"f_names\":\"" + features + "\"");
   }
 
   /** Positions are parted by spaces, and the terms of one position by bars. */

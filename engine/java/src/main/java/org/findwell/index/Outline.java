@@ -109,7 +109,7 @@ record Outline(
     private int add(int section, String name) throws IOException {
       first = section << SectionTable.NAME_BITS;
       words = contentWords = 0;
-      if (name != null) {
+      if (name != null && isWanted(name)) {
         analysis.analyse(name, language, this, this::acceptCatenated);
         addWhole(name, WHOLE);
         if (SectionNames.unqualified(name) instanceof String last) {
@@ -117,6 +117,17 @@ record Outline(
         }
       }
       return contentWords;
+    }
+
+    /** A name with no word of the selection scores nothing, whatever else is known of it. */
+    private boolean isWanted(String name) throws IOException {
+      if (selection == TermSelection.ALL) {
+        return true;
+      }
+      boolean[] isWanted = {false};
+      Analysis.Sink sink = (word, start, end) -> isWanted[0] |= selection.takes(word);
+      analysis.analyse(name + "  ", language, sink, sink, selection);
+      return isWanted[0];
     }
 
     private void addWhole(String name, int endOffset) {

@@ -17,9 +17,10 @@ import org.findwell.index.SectionTable.Kind;
  * reason for the constants.
  *
  * <p>The built-in engine works this out for each search. OpenSearch cannot, so there it is indexed
- * as rank features: one for a whole name, and one for each set of its words.
+ * as the frequency of a term: one for a whole name, and one for each set of its words.
  */
 public final class SectionNames {
+  public static final int FREQUENCY_OF_ONE = 100;
   public static final float BY_SLUG = 0.88f;
   public static final float UNQUALIFIED = 0.7f;
   private static final float NOT_VERBATIM = 0.9f;

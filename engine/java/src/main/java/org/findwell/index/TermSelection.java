@@ -4,7 +4,7 @@ import org.apache.lucene.util.BytesRef;
 import org.findwell.analysis.Analysis;
 
 /** Which of a record's terms are indexed. Those that are not still take their positions. */
-public interface TermSelection {
+public interface TermSelection extends Analysis.Sieve {
   TermSelection ALL =
       new TermSelection() {
         @Override
@@ -21,4 +21,9 @@ public interface TermSelection {
   boolean takes(Analysis.Word word);
 
   boolean takes(BytesRef wholeValue);
+
+  @Override
+  default boolean mayTake(char first, char second, long letters) {
+    return true;
+  }
 }

@@ -2,6 +2,7 @@ package org.findwell.query;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -20,13 +21,29 @@ import org.findwell.index.TermSelection;
  */
 public final class PhraseTerms implements TermSelection {
   /** A typed word that stands for others too. `letters` has a bit for each that it holds. */
-  private record Widened(String word, long letters, int edits, boolean isOpen) {}
+  private record Widened(String word, long letters, int edits, boolean isOpen) {
+    /** An edit brings in one letter at most, and takes one away. */
+    boolean mayBe(long others) {
+      return Long.bitCount(letters & ~others) <= edits
+          && (isOpen || Long.bitCount(others & ~letters) <= edits);
+    }
+  }
+
+  private static final long ANY_LETTER = -1;
+
+  /** Their stemmers can change a word's first letter. */
+  private static final Set<String> STRIPPING_PREFIXES = Set.of("ga", "id", "nl");
 
   private final Set<BytesRef> terms = new HashSet<>();
   private final Set<BytesRef> wholes = new HashSet<>();
   private final List<Widened> widened = new ArrayList<>();
   private final List<String> parts = new ArrayList<>();
   private final Map<Word, Boolean> decided = new IdentityHashMap<>();
+
+  /** By a plain word's first letter, a bit for each second with which it could have a wanted term. */
+  private final long[] starts = new long[128];
+
+  private final long joinedLetters;
 
   /** All typed words in a row. A word that they are parted or joined into is in it. */
   private final StringBuilder joined = new StringBuilder();
@@ -50,16 +67,51 @@ public final class PhraseTerms implements TermSelection {
       }
       widen(clause, analysis.words(clause.text(), ""), plan.spelling());
     }
+    int before = 0;
     for (int t : plan.spelling() == null ? new int[0] : plan.sequence()) {
+      int start = joined.length();
       analysis.words(plan.clauses().get(t).text(), "").forEach(it -> joined.append(title(it)));
+      for (String language : languages) { // two words as one, with any ending
+        analysis.words(joined.substring(before), language).forEach(this::add);
+      }
+      before = start;
+    }
+    joinedLetters = letters(joined.toString());
+    if (!parts.isEmpty() || languages.stream().anyMatch(STRIPPING_PREFIXES::contains)) {
+      Arrays.fill(starts, ANY_LETTER);
     }
   }
 
   private void add(Word word) {
     terms.add(new BytesRef(word.title()[0]));
+    addStart(title(word).replace("-", ""), false);
     for (int i = 0; i < word.wholeStems(); i++) {
       terms.add(new BytesRef(word.standard()[i]));
+      String stem = new BytesRef(word.standard()[i]).utf8ToString();
+      // English stemming keeps a word's first two letters, but for a few such as dying.
+      boolean isSure = stem.startsWith("en:") && stem.length() > "en:die".length();
+      addStart(stem.substring(stem.indexOf(':') + 1), !isSure);
     }
+  }
+
+  private void addStart(String term, boolean takesAnySecond) {
+    if (!term.isEmpty() && term.charAt(0) < starts.length) {
+      boolean isAny = takesAnySecond || term.length() == 1;
+      starts[term.charAt(0)] |= isAny ? ANY_LETTER : 1L << term.charAt(1);
+    }
+  }
+
+  @Override
+  public boolean mayTake(char first, char second, long letters) {
+    if ((starts[first] & 1L << second) != 0 || (letters & ~joinedLetters) == 0) {
+      return true;
+    }
+    for (int w = 0; w < widened.size(); w++) {
+      if (widened.get(w).mayBe(letters)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void widen(Plan.Clause clause, List<Word> words, Plan.Spelling spelling) {
@@ -110,16 +162,10 @@ public final class PhraseTerms implements TermSelection {
     return false;
   }
 
-  /** An edit brings in one letter at most, and takes one away. */
   private boolean isNear(String word) {
     long letters = letters(word);
     for (Widened typed : widened) {
-      boolean isAlike =
-          typed.edits == 0
-              ? word.startsWith(typed.word)
-              : Long.bitCount(typed.letters & ~letters) <= typed.edits
-                  && (typed.isOpen || Long.bitCount(letters & ~typed.letters) <= typed.edits);
-      if (isAlike) {
+      if (typed.edits == 0 ? word.startsWith(typed.word) : typed.mayBe(letters)) {
         return true;
       }
     }

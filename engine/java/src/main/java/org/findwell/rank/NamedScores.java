@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.findwell.index.SectionNames;
 import org.findwell.query.FieldWeight;
 import org.findwell.query.Plan;
 import org.findwell.query.PlannedQuery;
@@ -41,13 +42,16 @@ public final class NamedScores {
     int typed;
   }
 
+  /** By term: its frequency in the body, and whether it is in the title or near another. */
+  private record Page(double[] frequencies, BitSet inTitle, BitSet together) {}
+
   private record Key(Kind kind, int term, int next) {}
 
   private static final double MOST_SATURATED = 0.999;
-  private static final float FEATURE_SCALE = 100;
 
-  /** What a page's frequency of a word is worth in its best section, which OpenSearch cannot find. */
-  private static final double IN_ONE_SECTION = 0.75;
+  // OpenSearch cannot tell a page's best section, so its words are estimated from the page's.
+  private static final double OF_PAGE_FREQUENCY = 0.6;
+  private static final double CHANCE_OF_MEETING = 0.4;
 
   public final Term[] terms;
   private final Plan plan;
@@ -147,13 +151,16 @@ public final class NamedScores {
     Match match = hit.match;
     Plan.Source source = plan.sources().get(match.source);
     Map<Key, Map<Integer, Double>> byField = new LinkedHashMap<>();
-    List<Map.Entry<Measure, Float>> names = new ArrayList<>();
+    List<Map.Entry<Measure, Double>> names = new ArrayList<>();
     List<Integer> boosts = new ArrayList<>();
     for (var scored : hit.scores.entrySet()) {
       Measure measure = measures.get(scored.getKey());
       switch (measure.kind) {
         case idf -> {}
-        case name -> names.add(Map.entry(measure, scored.getValue() / FEATURE_SCALE));
+        case name -> {
+          double frequency = withoutIdf(measure, scored.getValue(), hit.scores);
+          names.add(Map.entry(measure, Math.min(1, frequency / SectionNames.FREQUENCY_OF_ONE)));
+        }
         case boost -> boosts.add(measure.field);
         default -> {
           boolean isWeighted = measure.kind == Kind.weighted;
@@ -237,7 +244,7 @@ public final class NamedScores {
   }
 
   private void readSection(
-      Scored hit, List<Map.Entry<Measure, Float>> names, Map<Key, Map<Integer, Double>> byField) {
+      Scored hit, List<Map.Entry<Measure, Double>> names, Map<Key, Map<Integer, Double>> byField) {
     Match match = hit.match;
     double ofPage = Signal.frequency.of(match.signals) / wholePhrase;
     if (hit.listed == null) {
@@ -253,18 +260,28 @@ public final class NamedScores {
     for (int t = 0; t < terms.length; t++) {
       var values = byField.getOrDefault(new Key(Kind.frequency, t, 0), Map.of());
       inTitle.set(t, values.containsKey(title));
-      frequencies[t] = IN_ONE_SECTION * values.getOrDefault(body, 0.0);
+      frequencies[t] = OF_PAGE_FREQUENCY * values.getOrDefault(body, 0.0);
     }
-    double best = section(new BitSet(), 0, true, frequencies, inTitle);
+    BitSet together = new BitSet();
+    byField.forEach(
+        (key, values) -> {
+          if (key.kind == Kind.distance && values.containsKey(body)) {
+            together.set(key.term);
+            together.set(key.next);
+          }
+        });
+    Page page = new Page(frequencies, inTitle, together);
+    double best = section(page, new BitSet(), 0);
     double ofHeadline = 0;
     for (var name : names) {
       BitSet named = new BitSet();
       Arrays.stream(name.getKey().terms).forEach(named::set);
       boolean isWhole = named.isEmpty();
       named.set(0, isWhole ? terms.length : 0);
-      best = Math.max(best, section(named, name.getValue(), isWhole, frequencies, inTitle));
+      double worth = name.getValue() * (isWhole ? 1 : share(named, inTitle));
+      best = Math.max(best, section(page, named, worth));
       if (named.stream().allMatch(t -> inTitle.get(t) || !isWord(t))) {
-        ofHeadline = Math.max(ofHeadline, name.getValue() * (isWhole ? 1 : share(named, inTitle)));
+        ofHeadline = Math.max(ofHeadline, worth);
       }
     }
     SignalReader.setSection(match, best, true);
@@ -272,15 +289,20 @@ public final class NamedScores {
   }
 
   /** The score of a section whose name has these terms, and is worth this much. */
-  private double section(
-      BitSet named, double worth, boolean isWhole, double[] frequencies, BitSet inTitle) {
+  private double section(Page page, BitSet named, double worth) {
     double words = 0;
+    double mostLost = 0;
     for (int t = 0; t < terms.length; t++) {
-      double frequency = frequencies[t] + (inTitle.get(t) ? SectionScorer.IN_TITLE : 0);
-      frequency += named.get(t) && isWord(t) ? SectionScorer.IN_NAME : 0;
-      words += weights[t] * FieldWeight.saturate(frequency);
+      double above = page.inTitle.get(t) ? SectionScorer.IN_TITLE : 0;
+      above += named.get(t) && isWord(t) ? SectionScorer.IN_NAME : 0;
+      double sure = weights[t] * FieldWeight.saturate(above);
+      double more = weights[t] * FieldWeight.saturate(above + page.frequencies[t]) - sure;
+      double lost = named.get(t) || page.together.get(t) ? 0 : more * (1 - CHANCE_OF_MEETING);
+      words += sure + more - lost;
+      mostLost = Math.max(mostLost, lost);
     }
-    return SectionScorer.mix(words / wholePhrase, worth * (isWhole ? 1 : share(named, inTitle)));
+    boolean isFree = named.isEmpty() && page.together.isEmpty(); // to be that of any one word
+    return SectionScorer.mix((words + (isFree ? mostLost : 0)) / wholePhrase, worth);
   }
 
   private double share(BitSet named, BitSet inTitle) {
