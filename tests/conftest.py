@@ -76,6 +76,7 @@ def opensearch():
     with scratch_folder() as folder:
         server = opensearch_server.OpenSearchServer(folder / "node", "600m")
         server.economise()
+        server.add_knn()
         with server:
             yield server
 
@@ -100,6 +101,15 @@ def cluster_settings(opensearch, seaweed):
         )
 
     return settings
+
+
+@pytest.fixture(scope="session", params=["built-in", "opensearch"])
+def new_server(request):
+    """Makes a `Server` on the engine in turn. One on the same folder has the same records."""
+    if request.param == "built-in":
+        return Server
+    cluster_settings = request.getfixturevalue("cluster_settings")
+    return lambda folder, settings="": Server(folder, settings + cluster_settings(folder))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""A record's vectors: one for each chunk where its index has a graph, or else one for its opening."""
+"""A record's vectors: one for each chunk where its index has a graph, or else for its opening."""
 
 from array import array
 from collections.abc import Iterator

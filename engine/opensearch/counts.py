@@ -1,4 +1,4 @@
-"""What is counted over all of a search's matches: the total, facets, groups and each word's rarity."""
+"""What is counted over all matches: the total, facets, groups and each word's rarity."""
 
 import math
 from collections import Counter
@@ -100,7 +100,7 @@ class MatchCounts:
 
 
 class Rarities:
-    """Counts each word where OpenSearch's own idf will not do. Its request cache keeps the counts."""
+    """Counts each word where OpenSearch's own idf will not do. The request cache keeps counts."""
 
     def __init__(self, first_pass: FirstPass) -> None:
         self._first_pass = first_pass

@@ -16,7 +16,7 @@ from engine.search.plan import Filter, Plan, SearchedField, SourcePlan
 _USUAL_SCORE = 1.5
 """For a match that has no score of its own, such as a prefix's."""
 _OTHER_WAYS = 0.3
-"""What a word's further spellings and forms add to its best, where BM25F would add before it saturates."""
+"""What a word's further fields and spellings add to its best. BM25F adds before it saturates."""
 _K1 = 1.2
 _MOST_TERM_QUERIES = 300
 _STOP_WORD, _ALTERNATIVE, _COMPOUND = 0.1, 0.001, 0.1
@@ -152,7 +152,7 @@ class FirstPass:
         self.minor = [it.is_minor and not self.analysed.has_only_stop_words for it in self.terms]
 
     def leave_out_absent(self, round: Round) -> None:
-        """A pasted text has more words than OpenSearch takes, but few of them may be in a record."""
+        """A pasted text has more words than OpenSearch takes, but records may hold few of them."""
         absent: set[int] = set()
 
         def read(t: int, answer: Json) -> None:

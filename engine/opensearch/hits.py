@@ -12,6 +12,8 @@ from engine.opensearch.first_pass import FirstPass
 from engine.search.matches import Contribution
 from engine.search.plan import DocValuesField, JavaMessage
 
+_OLDEST_FIRST = {"written": {"order": "asc", "unmapped_type": "long"}}
+
 
 class Hit(JavaMessage):
     """A match, as ClusterRanking.java takes it."""
@@ -87,7 +89,7 @@ class HitReader:
         is_scored = self._first_pass.has_words or any(
             it.boosts or self._plan.page.popularity or self._plan.page.freshness for it in sources
         )
-        keys = [*map(_sort, self._plan.sort), *(["_score"] if is_scored else []), "written"]
+        keys = [*map(_sort, self._plan.sort), *(["_score"] if is_scored else []), _OLDEST_FIRST]
         return {"sort": keys, "track_scores": is_scored}
 
     def read(self, answer: Json, *, is_measured: bool) -> list[Candidate]:
@@ -113,7 +115,7 @@ class HitReader:
         return Candidate(hit, fields["id"][0], fields["written"][0], keys)
 
     def ordered(self, candidates: list[Candidate]) -> list[Candidate]:
-        """As OpenSearch has them where it sorts, so that a longer list starts with a shorter one."""
+        """As OpenSearch sorts them, so that a longer list starts with a shorter one."""
         candidates.sort(key=lambda it: (-it.hit.score, it.written))
         if self._plan.sort:
             candidates.sort(key=cmp_to_key(self._by_keys))

@@ -1,6 +1,6 @@
 """How a record lies in an OpenSearch index.
 
-Text is analysed here, by the code of the built-in engine (ClusterDocument.java), and OpenSearch only
+Text is analysed here, by the built-in engine's code (ClusterDocument.java), and OpenSearch only
 splits the result. So both engines match the same words, in every language. In a `words` field a
 Title term starts with `t`, a stem with `s` and a catenated term with `c`. A `sid_words` field holds
 them again behind their value's sub-id. Fields that start with `f_` are left out of `_source`.

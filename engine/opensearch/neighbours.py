@@ -1,4 +1,4 @@
-"""The records that are nearest to the phrase in meaning, by the k-NN plug-in, as in Neighbours.java."""
+"""The records nearest to the phrase in meaning, by the k-NN plug-in, as in Neighbours.java."""
 
 import math
 from array import array
@@ -44,6 +44,7 @@ class Neighbours:
             for it in first_pass.targets
             if it.number in self._recipes and it.table.state.dimensions == len(meaning.vector)
         ]
+        self.may_match = any(it.source.hybrid for it in self._targets)
         self._floor = meaning.floor
         self.nearest: list[Candidate] = []
 

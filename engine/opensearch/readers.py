@@ -1,4 +1,4 @@
-"""A record's readers as terms, and a person as a query of them. `runtime.access_lists` has the rules.
+"""A record's readers as terms, and a person as a query. `runtime.access_lists` has the rules.
 
 An access list is decided by its first entry that names the person. So its entries are cut into
 runs that allow and deny in turn, and a term is a list's place, a run's place and a principal.

@@ -13,20 +13,19 @@ from engine.opensearch.connection import ClusterConnection, Json
 from engine.opensearch.documents import DocumentStore, as_documents
 from engine.opensearch.first_pass import FirstPass, TableQuery
 from engine.opensearch.hits import Candidate, Hit
+from engine.opensearch.passages import locate
 from engine.opensearch.queries import LIVE, all_of, with_ids
 from engine.opensearch.rounds import Round
 from engine.opensearch.spelling import SpellingSample
 from engine.opensearch.views import TableView, search_loaded
 from engine.opensearch.window import Window
-from engine.search.matches import Match, TopMatches
-from engine.search.plan import Plan, SourcePlan
+from engine.search.matches import Match, TermUse, TopMatches
+from engine.search.plan import Plan
 from engine.search.retriever import Retriever
 from engine.search.sources import SearchedTable
 from findwell import FindwellError
 
 _LONG_PHRASE = 100
-_UNSEEN = 1e-3
-"""The rarity of a word that no match holds, so that a passage is not the worse for lacking it."""
 _LACKS_TEXT = "The store that holds large texts cannot be reached, so some hits lack their text."
 
 
@@ -46,6 +45,10 @@ class OpenSearchRetriever(Retriever):
         self.unchecked = unchecked
         self._versions = itertools.count(1)
         self._sampled: dict[tuple[int, str], int] = {}
+        """The versions of the records that were loaded for spelling, by source and id."""
+        self._uses: list[TermUse] = []
+        self._located: dict[tuple[int, int], Match] = {}
+        """Scripts' matches, by source and version."""
 
     def find(self, plan: Plan, sources: Sequence[SearchedTable]) -> TopMatches:
         self._views = {
@@ -74,6 +77,9 @@ class OpenSearchRetriever(Retriever):
             round.send()
             round.extend_to(max(deadline, time.monotonic() + plan.seconds / 10))
             found = self._rank_and_load(round, sources, sample)
+            self.finds_by_meaning = bool(
+                self._window.neighbours and self._window.neighbours.may_match
+            )
         if sample and sample.is_needed:
             self._suggest(found, sample)
         found.timed_out |= round.timed_out or time.monotonic() >= deadline
@@ -104,7 +110,7 @@ class OpenSearchRetriever(Retriever):
         return found
 
     def _send_checked(self, round: Round) -> None:
-        """Asking now, and not before the search, whether the tables have changed saves a round trip."""
+        """Asking whether the tables have changed now, and not before, saves a round trip."""
 
         def check(listing: Listing, answer: Json) -> None:
             if not listing.is_current(answer):
@@ -180,7 +186,7 @@ class OpenSearchRetriever(Retriever):
 
     def locate(self, matches: Sequence[Match]) -> None:
         """Has the built-in engine look for the phrase's words in the fields that are shown."""
-        if not self._views:
+        if not self._views or not matches:
             return
         versions: dict[int, list[int]] = {}
         located = {}
@@ -190,52 +196,13 @@ class OpenSearchRetriever(Retriever):
             else:
                 located[match.source, match.version] = self._located[match.source, match.version]
         if versions and self._first_pass.has_words:
-            found = search_loaded(self._locating_plan(versions), self._views, versions)
-            located |= {(it.source, it.version): it for it in found.matches}
+            plan, neighbours = self._first_pass.plan, self._window.neighbours
+            found = locate(plan, self._uses, self._views, versions, neighbours)
+            located |= {(it.source, it.version): it for it in found}
         for match in matches:
             if it := located.get((match.source, match.version)):
                 match.in_title, match.in_body = it.in_title, it.in_body
                 match.passages, match.in_fields = it.passages, it.in_fields
-
-    def _locating_plan(self, versions: dict[int, list[int]]) -> Plan:
-        """Every record is pinned, since it may match only in a field that is not shown."""
-        searched, neighbours = self._first_pass.plan, self._window.neighbours
-        sources = []
-        for n, it in enumerate(searched.sources):
-            shown = {it.title, it.body, *(it.marked or ())}
-            fields = [field for field in it.fields if field.name in shown or field.derived]
-            own = SourcePlan(
-                fields,
-                title=it.title,
-                body=it.body,
-                headings=it.headings,
-                marked=it.marked,
-                table=it.table,
-            )
-            if n in versions:
-                loaded = {
-                    v: self._views[n].loaded[v][0]
-                    for v in versions[n]
-                    if v in self._views[n].loaded
-                }
-                own.pins = [stored.id for stored in loaded.values()]
-                if neighbours and it.hybrid:
-                    own.hybrid = True
-                    own.near_chunks = {
-                        v: neighbours.near_chunks(n, each) for v, each in loaded.items()
-                    }
-            sources.append(own)
-        clauses = [
-            replace(term.clause, rarity=use.rarity if use.holders else _UNSEEN)
-            for term, use in zip(self._first_pass.terms, self._uses, strict=True)
-        ]
-        plan = Plan.unranked(sources, clauses, sum(map(len, versions.values())), searched.seconds)
-        plan.wholes = searched.wholes
-        if any(it.hybrid for it in sources):  # a hit that the phrase names keeps its words' passage
-            plan.meaning, plan.page.shares = searched.meaning, {"Exact": 1, "Section": 1}
-        plan.page.passages = searched.page.passages
-        plan.page.passage_length = searched.page.passage_length
-        return plan
 
 
 def _as_candidate(match: Match) -> Candidate:

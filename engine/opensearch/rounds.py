@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from engine.opensearch.connection import ClusterConnection, Json
 
+_LONGEST_TARGET = 3800
+"""OpenSearch reads 4 kB of a request's first line."""
 _threads = ThreadPoolExecutor(32, "opensearch")
 
 
@@ -19,7 +21,7 @@ class _Search(NamedTuple):
 
 
 class Round:
-    """`_msearch` leaves out the scores of named queries, so a search that needs them goes beside it."""
+    """`_msearch` gives no scores of named queries, so a search that needs them goes beside it."""
 
     def __init__(self, connection: ClusterConnection, preference: str) -> None:
         """The same `preference` gets the same copies of the shards, whose statistics differ."""
@@ -55,4 +57,7 @@ class Round:
 
     def _alone(self, search: _Search) -> list[Json]:
         parameters = {"include_named_queries_score": "true", "preference": self._preference}
-        return [self._connection.search(search.target, search.body, **parameters)]
+        target, prefix = search.target, self._connection.prefix
+        if len(target) > _LONGEST_TARGET:  # its query names each index too, and matches no other
+            target = f"{prefix}-*,-{prefix}-catalog"
+        return [self._connection.search(target, search.body, **parameters)]

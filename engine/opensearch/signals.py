@@ -141,7 +141,7 @@ class SignalQueries:
             )
 
     def _bm25(self, field: str, terms: Sequence[str]) -> Json:
-        """An index of the first format has a similarity of its own, which only one query ignores."""
+        """An index of format 1 has a similarity of its own, which only one query ignores."""
         is_first = self._target.table.state.format == 1
         return combined(terms, {field: 1}) if is_first else any_term(field, terms)
 
@@ -209,7 +209,7 @@ class SignalQueries:
     def _location(self, t: int) -> None:
         for f, it in self._target.matches[t].items():
             field, measure = self._target.fields[f], Measure("location", [t], f)
-            rows = [" ".join(row) for row in _rows(it)]
+            rows = [" ".join(row) for row in _rows(it)] or it.catenated
             if field.derived or not (rows or it.unscored):
                 continue
             if field.top or not rows:

@@ -166,7 +166,7 @@ class SpellingSample:
                 self._passing.setdefault(source, set()).add(id)
 
     def _fields(self, target: TableQuery, term: QueryTerm) -> list[SearchedField]:
-        """The body and the heaviest others, which keeps a query within OpenSearch's 1,024 clauses."""
+        """The body and the heaviest others, which keeps a query within 1,024 clauses."""
         fields = [it for it in target.fields.values() if term.looks_in(it) and not it.numeric]
         fields.sort(key=lambda it: (it.name != target.source.body, it.form == "None", -it.weight))
         return fields[:_SAMPLED_FIELDS]
@@ -240,7 +240,7 @@ class SpellingSample:
                 yield in_row([{"span_multi": {"match": it.nearest(count)}} for it in each])
 
     def _extent(self, t: int, target: TableQuery) -> tuple[list[str], list[SearchedField], int]:
-        """A term's words, the fields to look in, and how many near spellings each may have there."""
+        """A term's words, the fields to look in, and how many near spellings each may have."""
         words = self._words(t)[:_ROW_WORDS]
         fields = self._fields(target, self._terms[t])[: _ROW_FIELDS if words[1:] else None]
         return words, fields, _NEAR_TERMS // max(1, len(words) // 2)

@@ -1,6 +1,6 @@
 """The few records of a table that one search has loaded, and searching among them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import msgspec
 from msgspec.structs import replace
@@ -72,14 +72,13 @@ def search_loaded(
     plan: Plan, views: Mapping[int, TableView], versions: Mapping[int, Iterable[int]]
 ) -> TopMatches:
     """Runs the built-in engine on these records. Both mappings are by source."""
-    records: Sequence[list[changes.Change]] = [
-        [views[n].shaped(it, source) for it in versions.get(n, ()) if it in views[n].loaded]
-        for n, source in enumerate(plan.sources)
-        if n in versions
-    ]
     numbers = sorted(versions)
+    records = [
+        [views[n].shaped(it, plan.sources[n]) for it in versions[n] if it in views[n].loaded]
+        for n in numbers
+    ]
     own = replace(plan, sources=[plan.sources[n] for n in numbers])
-    found = decode_matches(jvm.search_records(_Loaded(own, list(records))))
+    found = decode_matches(jvm.search_records(_Loaded(own, records)))
     for match in found.matches:
         match.source = numbers[match.source]
     for suggestion in found.suggestions + found.rewrites:

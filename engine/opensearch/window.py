@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from engine.lucene import jvm
+from engine.opensearch import layout
 from engine.opensearch.connection import Json
 from engine.opensearch.counts import MatchCounts, Rarities
 from engine.opensearch.first_pass import FirstPass, TableQuery
@@ -18,6 +19,8 @@ from engine.opensearch.signals import Measure, SignalQueries
 from engine.search.matches import TopMatches, decode_matches
 from engine.search.plan import WINDOW, Boost, Clause, Filter, Plan
 
+_NAMED = 25
+"""So many indexes fit into a URL."""
 _FOLDED = 1000
 """DEPTH in Copies.java."""
 
@@ -61,7 +64,7 @@ class Window:
         if pinning := [it for it in self._first_pass.targets if it.source.pins]:
             self._ask_pins(round, pinning)
         if plan.collapse:
-            self._ask_leaders(round, plan.collapse.field)
+            self._ask_leaders(round)
         elif plan.fold or plan.page.end > WINDOW:
             size = plan.page.end + (_FOLDED if plan.fold else WINDOW)
             self._ask_later(round, size, is_measured=plan.page.end > WINDOW)
@@ -103,13 +106,19 @@ class Window:
         size = sum(len(it.source.pins or ()) for it in targets)
         round.add(index, {"query": query, **self._reader.request(size, is_ranked=False)}, read)
 
-    def _ask_leaders(self, round: Round, field: str) -> None:
+    def _ask_leaders(self, round: Round) -> None:
         """`collapse` would take the records without a value for one group."""
         has_value = {"exists": {"field": self._reader.group}}
         size = self._plan.page.end + WINDOW
         self._ask_later(round, size, is_measured=True, among=none_of(has_value))
-        if targets := [it for it in self._first_pass.targets if field in it.table.entry.held]:
-            collapse = {"collapse": {"field": self._reader.group}}
+        # It refuses an index without the field, so each must be named.
+        having = [
+            it
+            for it in self._first_pass.targets
+            if self._reader.group in layout.field_mappings(it.table.schema)
+        ]
+        collapse = {"collapse": {"field": self._reader.group}}
+        for targets in (having[at : at + _NAMED] for at in range(0, len(having), _NAMED)):
             self._ask_later(
                 round, size, is_measured=True, among=has_value, targets=targets, more=collapse
             )
@@ -180,11 +189,10 @@ class Window:
             first = self._pins + others[:room] + near + others[room:]
         else:
             first, later = self._pins + ordered(best + near + later), []
-        merged = list({it.place: it for it in reversed(first + later)}.values())
-        places = {
-            place: n for n, place in enumerate(dict.fromkeys(it.place for it in first + later))
-        }
-        merged.sort(key=lambda it: places[it.place])
+        distinct: dict[tuple[int, str], Candidate] = {}
+        for it in first + later:
+            distinct.setdefault(it.place, it)
+        merged = list(distinct.values())
         size = min(WINDOW, len({it.place for it in first}))
         if not self._plan.collapse:
             return merged[:size], merged[size:]

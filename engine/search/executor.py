@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -81,13 +82,13 @@ class SearchExecutor:
 
     def _is_meant(
         self,
-        steering: Steering,
+        steering: Steering | None,
         sources: list[SearchedTable],
         scope: SearchScope,
         retriever: Retriever,
     ) -> bool:
         """A phrase with a pin of its own is meant as it is, for those who may see the record."""
-        pins = steering.own_pins()
+        pins = steering.own_pins() if steering else []
         if not (any(pins) and scope.is_guarded):
             return any(pins)
         listing = SearchRequest(phrase="", limit=0)
@@ -122,7 +123,7 @@ class SearchExecutor:
         steering = Steering(phrase, sources) if have_rules(sources) else None
         if steering:
             steering.add_to(plan)
-        if not rewrite and not (steering and self._is_meant(steering, sources, scope, retriever)):
+        if not rewrite:
             plan.spelling = suggestions.spelling_plan(request, phrase)
         notice = phrase.notice
         if phrase.only_excludes():
@@ -132,8 +133,12 @@ class SearchExecutor:
             away = add_meaning(plan, phrase, sources, self.embedder, hybrid=request.hybrid)
             notice = notice or away
         found = retriever.find(plan, sources)
+        is_meant = partial(self._is_meant, steering, sources, scope, retriever)
+        by_meaning = retriever.finds_by_meaning
+        if found.rewrites and is_meant():
+            plan.spelling = None
+            found = retriever.find(plan, sources)
         if found.rewrites:
-            by_meaning = any(it.hybrid and it.chunks for it in plan.sources)
             return self._search_again(
                 request, found.rewrites, shares, sources, scope, retriever, by_meaning=by_meaning
             )
@@ -169,7 +174,7 @@ class SearchExecutor:
             narrow=found.total > NARROW_PAST,
             notice=_LATE if found.timed_out else notice or retriever.notice,
             did_you_mean=Rewrite(phrase.text, found.suggestions, sources).corrected()
-            if found.suggestions
+            if found.suggestions and not is_meant()
             else None,
             facets=facets.facet_values(request.facets, found.facets, sources),
             hits=[hit for hit in hits if hit],

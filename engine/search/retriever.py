@@ -12,6 +12,8 @@ class Retriever:
     """Serves one search."""
 
     notice: str | None = None
+    finds_by_meaning = False
+    """Whether vectors could make a record match the last plan."""
 
     def find(self, plan: Plan, sources: Sequence[SearchedTable]) -> TopMatches:
         """The matches are then readable in their tables' `records`."""
@@ -20,6 +22,7 @@ class Retriever:
             if planned.recipe and (chunks := self.chunks(source, planned.recipe)):
                 planned.chunks = len(snapshots)
                 snapshots.append(chunks)
+        self.finds_by_meaning = any(it.hybrid and it.chunks for it in plan.sources)
         return decode_matches(jvm.search(snapshots, plan))
 
     def chunks(self, source: SearchedTable, recipe: str) -> jvm.Snapshot | None:

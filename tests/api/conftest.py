@@ -3,7 +3,6 @@
 import pytest
 
 from findwell import NewKey
-from support.servers import Server
 
 
 class Api:
@@ -57,15 +56,6 @@ class Api:
     @staticmethod
     def marked(hit, part="Body"):
         return [hit[part][start:end] for start, end in hit[f"{part}Positions"]]
-
-
-@pytest.fixture(scope="session", params=["built-in", "opensearch"])
-def new_server(request):
-    """Makes a `Server` on the engine in turn. One on the same folder has the same records."""
-    if request.param == "built-in":
-        return Server
-    cluster_settings = request.getfixturevalue("cluster_settings")
-    return lambda folder, settings="": Server(folder, settings + cluster_settings(folder))
 
 
 @pytest.fixture(scope="session")

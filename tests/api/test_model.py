@@ -96,7 +96,11 @@ def change(chance, client, model, stamps):
         model[id] = (before if action == "patch" else {}) | record
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    ("new_server", "seed"),
+    [*(("built-in", seed) for seed in SEEDS), ("opensearch", SEEDS[0])],
+    indirect=["new_server"],
+)
 def test_matching_agrees_with_a_naive_model(server, seed):
     chance, client = random.Random(seed), server.client
     declared = [Field(name=name, type=type) for name, type in (TYPES | {"Size": "Number"}).items()]

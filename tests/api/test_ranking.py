@@ -56,6 +56,32 @@ def test_freshness_halves_in_a_year(api):
     assert api.hit("fox", Ranking={"Freshness": 1})["Score"] == pytest.approx(0.5, abs=0.001)
 
 
+def page(*sections):
+    text, headings = "", []
+    for heading, body in sections:
+        headings.append(f"{len(text)} {heading.lower().replace(' ', '-')}")
+        text += f"{heading}\n{body}\n"
+    return {"Title": sections[0][0], "Text": text, "Headings": headings}
+
+
+@pytest.mark.parametrize("phrase", ["window functions", "functions of a window"])
+def test_section_prefers_a_heading_to_words_that_are_repeated(api, phrase):
+    named = page(("Manual", "hen " * 300), ("Window functions", "They read rows."))
+    api.put("Pages", named=named, repeats=page(("Notes", "On window functions. " * 9)))
+    assert api.ids(phrase, Ranking={"Section": 1}) == ["named", "repeats"]
+    assert api.ids(phrase, Ranking={"Frequency": 1}) == ["repeats", "named"]
+    assert all(hit["Scoring"]["Section"] for hit in api.search(phrase)["Hits"])
+
+
+@pytest.mark.parametrize(
+    ("ranker", "lifted"), [("PageRank", {"PageRank": 50}), ("Freshness", {"Sent": "2999-01-01"})]
+)
+def test_a_large_share_lifts_a_record_into_the_best_hundred(api, ranker, lifted):
+    plain = {"Text": "fox fox", "PageRank": 0, "Sent": "2001-01-01"}
+    api.put(**{f"r{n}": plain for n in range(120)}, lifted=plain | {"Text": "fox hen"} | lifted)
+    assert api.ids("fox", Ranking={"Frequency": 1, ranker: 1})[0] == "lifted"
+
+
 def test_keywords_count_as_the_very_top(api):
     late = "hen " * 50 + "fox"
     api.put("Pages", A={"Description": late}, B={"Keywords": late})

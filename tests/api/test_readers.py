@@ -1,8 +1,11 @@
 """A declaration's `Readers`, for posted records."""
 
+import random
+
 import pytest
 
 from findwell import AccessQuestion, NewKey
+from runtime.access_lists import AccessEntry, AccessList, admits, principals_of
 from support.people import token_for
 
 RECORDS = {
@@ -145,6 +148,47 @@ def test_a_file_that_only_its_seeds_groups_may_reach_is_not_for_keys(api, plain_
     api.call("PATCH", "/api/tables/Pages/records/a", {"Groups": ["hr"]})
     api.call("PATCH", "/api/tables/Pages/records/b", {"Groups": None})
     assert found(api, plain_key) == "b"
+
+
+def test_access_lists_admit_whom_their_rules_do(api, plain_key, person):
+    chance = random.Random(1)
+    names = ["everyone", "user:ann", "user:bob", *(f"group:{it}" for it in "abcd")]
+
+    def access_list(folder):
+        entries = [
+            AccessEntry(chance.random() < 0.7, tuple(chance.sample(names, chance.randint(1, 2))))
+            for _ in range(chance.randint(0, 7))
+        ]
+        return AccessList(folder, tuple(entries)).text()
+
+    readers = {
+        f"r{n}": [
+            *map(access_list, ["", "/a", "/a/b"][: chance.randint(1, 3)]),
+            *chance.sample(names, chance.choice([0, 0, 3])),
+        ]
+        for n in range(100)
+    }
+    api.declare("T", "Text", "Acl", Readers="Acl")
+    api.put(**{id: {"Text": "harbour", "Acl": it} for id, it in readers.items()})
+    assert found(api, plain_key) == ""
+    for user, groups in [("ann", ""), ("bob", "a"), ("eve", "bc"), ("ann", "abcd"), ("eve", "")]:
+        allowed = [id for id, it in readers.items() if admits(it, principals_of(user, groups))]
+        assert 0 < len(allowed) < len(readers)
+        assert found(api, person(user, *groups)) == "".join(sorted(allowed))
+
+
+def test_closed_records_do_not_show_in_the_scores(api, person):
+    api.declare("T", "Text", "Acl", Readers="Acl")
+    api.put(a="harbour anchor", b="harbour barnacle", c="barnacle capstan")
+    api.put(closed={"Text": "davit ensign", "Acl": []})
+    ann = person("ann")
+
+    def scores():
+        return {it["Id"]: it["Score"] for it in search(api, ann, "anchor barnacle")["Hits"]}
+
+    before = scores()
+    api.put(**{f"n{n}": {"Text": "anchor davit", "Acl": []} for n in range(30)})
+    assert scores() == pytest.approx(before, abs=1e-3) and before["a"] > before["b"]
 
 
 def test_who_can_find_a_record_and_why(api, filled):

@@ -1,4 +1,4 @@
-"""`Hybrid` with the default model."""
+"""`Hybrid` with the default model, on both engines."""
 
 import pytest
 
@@ -15,7 +15,6 @@ from findwell import (
     Table,
 )
 from support.embeddings import wait_for_vectors
-from support.servers import Server
 
 THINGS = {
     "couch": ("Leather couch", "A comfortable three-seat couch for the living room.", "home", 900),
@@ -45,8 +44,8 @@ def handbook():
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("hybrid"), "[semantic]\nenabled = true") as server:
+def server(tmp_path_factory, new_server):
+    with new_server(tmp_path_factory.mktemp("hybrid"), "[semantic]\nenabled = true") as server:
         client = server.client
         client.declare("T", Table(fields=[Field(name="Shop", type="Keyword", search=False)]))
         names = ("Title", "Text", "Shop", "Price")

@@ -144,18 +144,14 @@ def test_ranking_is_as_good(clients, shared_data, name, floor):
     texts = collection.queries(folder)
     judged = collection.judgments(folder, "test", texts)
 
-    # OpenSearch takes a third of a second for each of these long queries.
-    compared = dict(list(judged.items())[:: max(1, len(judged) // 75)])
-
-    def run(client, queries):
+    def run(client):
         load_corpus(client, name, collection.documents(folder), 0)
         asked = {"sources": [Source(name=name)], "literal": True, "limit": 10}
-        found = {it: client.search(SearchRequest(phrase=texts[it], **asked)) for it in queries}
+        found = {it: client.search(SearchRequest(phrase=texts[it], **asked)) for it in judged}
         client.drop(name)
         return {query: [hit.id for hit in it.hits] for query, it in found.items()}
 
-    built_in, cluster = map(run, clients, (judged, compared))
-    assert metrics.score(built_in, judged).ndcg >= floor
-    ours, theirs = (metrics.score(it, compared).ndcg for it in (built_in, cluster))
+    ours, theirs = (metrics.score(run(client), judged).ndcg for client in clients)
+    assert ours >= floor
     print(f"{name}: built-in {ours:.4f}, OpenSearch {theirs:.4f}")
     assert theirs == pytest.approx(ours, abs=0.01)

@@ -73,8 +73,8 @@ final class Tokenizer {
         letters |= 1L << next;
         after++;
       }
-      boolean isSigned = next == '+' || next == '#';
-      boolean isApart = next == ' ' || next == '\n' || !isSigned && isPlainSign(after) && isPlainSign(after + 1);
+      boolean joinsNothing = next != '+' && next != '#' && isPlainSign(after + 1);
+      boolean isApart = next == ' ' || next == '\n' || joinsNothing && isPlainSign(after);
       char second = after == at + 1 ? ' ' : text.charAt(at + 1);
       if (!isApart || after - at > LONGEST_RUN || sieve.mayTake(first, second, letters)) {
         break;

@@ -21,7 +21,10 @@ import org.findwell.analysis.Analysis.Word;
 public final class ClusterDocument {
   /** `fields` has what a table's field is called there, and `sids` what stands for a sub-id. */
   record Batch(
-      List<Change> changes, long[] identities, Map<String, String> fields, Map<String, String> sids) {}
+      List<Change> changes,
+      long[] identities,
+      Map<String, String> fields,
+      Map<String, String> sids) {}
 
   private static final byte[] NO_SID = {};
 
@@ -42,12 +45,6 @@ public final class ClusterDocument {
       writer.append("\n");
     }
     return Arrays.copyOf(writer.json.bytes(), writer.json.length());
-  }
-
-  /** As `none_term` in layout.py gives it, unless it is so long that nobody would type it. */
-  static String wholeValue(String value) {
-    BytesRef term = Layout.noneTerm(value);
-    return new String(term.bytes, term.offset, term.length, UTF_8);
   }
 
   private void write(Change change, long identity) throws IOException {

@@ -147,7 +147,8 @@ public record Fingerprint(int page, int details, int field, long version, int vi
         bins[b / BINS_PER_LONG] |= value << 4 * (b % BINS_PER_LONG);
       }
       int field = origin.field().hashCode();
-      return new Fingerprint(pageKey, detailsKey, field, origin.version(), origin.view(), bins).bytes();
+      var made = new Fingerprint(pageKey, detailsKey, field, origin.version(), origin.view(), bins);
+      return made.bytes();
     }
 
     /** A number, a code such as XL, or a value after its label. */

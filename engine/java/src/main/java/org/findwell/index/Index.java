@@ -51,8 +51,8 @@ public class Index {
   }
 
   /** An index in memory of some of these records' terms, for one search. */
-  public static Snapshot snapshotOf(List<Change> records, Analysis analysis, TermSelection selection)
-      throws IOException {
+  public static Snapshot snapshotOf(
+      List<Change> records, Analysis analysis, TermSelection selection) throws IOException {
     IndexWriterConfig config = new IndexWriterConfig(null).setSimilarity(new ExactLengths());
     config.setMergeScheduler(NoMergeScheduler.INSTANCE).setMergePolicy(NoMergePolicy.INSTANCE);
     config.setCommitOnClose(false).setUseCompoundFile(false);

@@ -94,7 +94,11 @@ record Outline(
     private int contentWords;
 
     Names(
-        String field, Analysis analysis, String language, Allowance allowance, TermSelection selection) {
+        String field,
+        Analysis analysis,
+        String language,
+        Allowance allowance,
+        TermSelection selection) {
       this.selection = selection;
       this.analysis = analysis;
       this.language = language;
@@ -138,7 +142,8 @@ record Outline(
     }
 
     private void acceptCatenated(Analysis.Word word, int start, int end) {
-      if (words < SectionTable.NAME_WORDS && selection.takes(word) && allowance.admits(word, first + words)) {
+      boolean isTaken = words < SectionTable.NAME_WORDS && selection.takes(word);
+      if (isTaken && allowance.admits(word, first + words)) {
         for (byte[] term : word.catenated()) {
           catenated.add(term, first + words, 0, WHOLE);
         }

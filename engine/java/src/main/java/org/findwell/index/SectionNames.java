@@ -77,7 +77,8 @@ public final class SectionNames {
     if (unqualified(section.name()) instanceof String last) {
       addWhole(last, UNQUALIFIED * standing(section.kind(), 1));
     }
-    List<Word> content = words.stream().limit(SectionTable.NAME_WORDS).filter(it -> !it.stop()).toList();
+    List<Word> content =
+        words.stream().limit(SectionTable.NAME_WORDS).filter(it -> !it.stop()).toList();
     List<Long> stems = new ArrayList<>();
     for (Word word : content) {
       float parts = Math.max(1, word.title().length - 1);
@@ -101,7 +102,8 @@ public final class SectionNames {
   }
 
   private void addWhole(String name, float value) {
-    features.merge(checksum(("=" + ClusterDocument.wholeValue(name)).getBytes(UTF_8)), value, Math::max);
+    String term = "=" + new String(Layout.noneTerm(name).bytes, UTF_8);
+    features.merge(checksum(term.getBytes(UTF_8)), value, Math::max);
   }
 
   private void put(long key, Kind kind, int words, float share) {

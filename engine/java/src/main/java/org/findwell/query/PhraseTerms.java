@@ -40,7 +40,7 @@ public final class PhraseTerms implements TermSelection {
   private final List<String> parts = new ArrayList<>();
   private final Map<Word, Boolean> decided = new IdentityHashMap<>();
 
-  /** By a plain word's first letter, a bit for each second with which it could have a wanted term. */
+  /** By a word's first letter, a bit for each second with which it could have a wanted term. */
   private final long[] starts = new long[128];
 
   private final long joinedLetters;

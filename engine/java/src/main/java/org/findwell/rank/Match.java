@@ -69,7 +69,7 @@ public final class Match {
     return hasNamedSection || Signal.whole.of(signals) > 0;
   }
 
-  /** `vectors` are some of its chunks', in a row. `nearest` is the cosine of its nearest, or null. */
+  /** `vectors` are some of its chunks', in a row. `nearest` is its best cosine, or null. */
   public void compare(byte[] phrase, byte[] vectors, Double nearest) {
     SemanticScorer.measure(this, phrase, vectors, nearest);
   }

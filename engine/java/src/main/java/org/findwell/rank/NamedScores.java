@@ -168,7 +168,8 @@ public final class NamedScores {
           Key key = new Key(isWeighted ? Kind.frequency : measure.kind, of[0], of[1]);
           double value = withoutIdf(measure, scored.getValue(), hit.scores);
           value *= isWeighted ? 1 : source.fields().get(measure.field).weight();
-          byField.computeIfAbsent(key, it -> new TreeMap<>()).merge(measure.field, value, Double::sum);
+          var values = byField.computeIfAbsent(key, it -> new TreeMap<>());
+          values.merge(measure.field, value, Double::sum);
         }
       }
     }
@@ -209,7 +210,8 @@ public final class NamedScores {
               var all = minor[t] ? values : byField.get(new Key(Kind.frequency, t, 0));
               saturated(match, Signal.exact, t, -1, weights[t], all == null ? values : all);
             }
-            case distance -> saturated(match, Signal.distance, t, key.next, pairWeight(key), values);
+            case distance ->
+                saturated(match, Signal.distance, t, key.next, pairWeight(key), values);
             case location -> highest(match, Signal.location, t, weights[t], values);
             default -> highest(match, Signal.whole, -1, 1, values);
           }

@@ -128,7 +128,8 @@ public final class SectionScorer {
 
   public float score(int section) {
     float bySlug = isSlug && section == table.headline ? SectionNames.BY_SLUG : 0;
-    float standing = SectionNames.standing(table.kind(section), Integer.bitCount(nameWords[section]));
+    int matchedWords = Integer.bitCount(nameWords[section]);
+    float standing = SectionNames.standing(table.kind(section), matchedWords);
     float words = (byTitle + byWords[section]) / wholePhrase;
     return mix(words, standing * Math.max(named(section), bySlug));
   }

@@ -48,7 +48,8 @@ final class SemanticScorer {
     if (nearest != null && nearest > best + SAME_CHUNK) {
       cosines.add(nearest);
     }
-    match.similarity = cosines.isEmpty() ? 0 : similarity(cosines.stream().sorted(Comparator.reverseOrder()));
+    cosines.sort(Comparator.reverseOrder());
+    match.similarity = cosines.isEmpty() ? 0 : similarity(cosines.stream());
   }
 
   private static double similarity(Stream<Double> nearestFirst) {

@@ -86,7 +86,8 @@ final class ClusterRanking {
       match.signals[Signal.date.ordinal()] = hit.date;
     }
     if (hit.vectors != null) {
-      match.compare(plan.meaning().bytes(), Base64.getDecoder().decode(hit.vectors), hit.similarity);
+      byte[] vectors = Base64.getDecoder().decode(hit.vectors);
+      match.compare(plan.meaning().bytes(), vectors, hit.similarity);
     }
     return match;
   }
@@ -101,7 +102,8 @@ final class ClusterRanking {
     answer.matches = new Rescorer(plan.page(), left, window, 0, scores.pairScale()).page();
     answer.terms = scores.terms;
     if (plan.collapse() != null || copies.foldedAny(answer.matches)) {
-      answer.groups = answer.matches.stream().map(it -> new Group(it.group, null, copies.of(it))).toList();
+      answer.groups =
+          answer.matches.stream().map(it -> new Group(it.group, null, copies.of(it))).toList();
     }
     return answer;
   }

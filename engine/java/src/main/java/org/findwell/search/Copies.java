@@ -207,7 +207,7 @@ abstract class Copies {
     return hit;
   }
 
-  /** It may read postings, so it looks only at the first matches, and only where the scores differ. */
+  /** It may read postings, so it looks only at the first matches, where the scores differ. */
   private boolean saysMore(Candidate other, Candidate hit) throws IOException {
     return other.place < Rescorer.WINDOW
         && other.print.view() == hit.print.view()

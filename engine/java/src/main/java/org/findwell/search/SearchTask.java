@@ -49,7 +49,8 @@ final class SearchTask {
   private void rank(List<Match> matches) throws IOException {
     SignalReader reader = new SignalReader(query);
     reader.prepare(matches);
-    var rescorer = new Rescorer(plan.page(), matches, Rescorer.WINDOW, answer.best, reader.pairScale());
+    Rescorer rescorer =
+        new Rescorer(plan.page(), matches, Rescorer.WINDOW, answer.best, reader.pairScale());
     try {
       rescorer.measure(reader);
     } catch (Deadline.Passed late) {

@@ -87,9 +87,10 @@ public final class SpellChecker {
       if (clause.isSettled || !isSpelt(clause.term) || !mayBeWrong && !isOpen) {
         continue;
       }
+      boolean mayPart = mayBeWrong && asked.typos();
       if (clause.tokens.size() == 1) {
         checkWord(i, mayBeWrong, isOpen);
-      } else if (!checkRow(clause, mayBeWrong, isOpen) && mayBeWrong && asked.typos() && hasParts(clause)) {
+      } else if (!checkRow(clause, mayBeWrong, isOpen) && mayPart && hasParts(clause)) {
         clauses.addAll(i + 1, clause.parts());
         clauses.remove(i--);
       }
