@@ -193,6 +193,6 @@ def search_records(loaded: msgspec.Struct) -> bytes:
     return bytes(_call(_Machine.running.searcher.searchRecords, json=loaded).bytes_)
 
 
-def rescore(found: msgspec.Struct) -> bytes:
+def rank(found: msgspec.Struct) -> bytes:
     """Ranks the matches that OpenSearch has found and measured."""
-    return bytes(_call(_Machine.running.searcher.rescore, json=found).bytes_)
+    return bytes(_call(_Machine.running.searcher.rank, json=found).bytes_)

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -219,12 +219,14 @@ class ClusterCatalog:
             table = self.reloaded(table)
         raise retries.run_out()
 
-    def order_languages(self, table: ClusterTable, counts: Mapping[str, int]) -> ClusterTable:
+    def count_languages(self, table: ClusterTable, documents: int) -> ClusterTable:
         """None is left out, since a record in it may be on its way."""
+        counts = self._indexes.language_counts(table.index)
 
         def ordered(state: IndexState) -> IndexState:
             known = dict.fromkeys([*state.languages, *counts])
-            return replace(state, languages=tuple(sorted(known, key=lambda it: -counts.get(it, 0))))
+            languages = tuple(sorted(known, key=lambda it: -counts.get(it, 0)))
+            return replace(state, languages=languages, magnitude=documents.bit_length())
 
         return self.change_state(table, ordered)
 
@@ -232,7 +234,9 @@ class ClusterCatalog:
         """Lets an index that an earlier release made be searched and written until it is moved."""
         self._indexes.map_fields(table.index, table.schema)
         self._connection.call("POST", f"/{table.index}/_refresh")
-        table = self.order_languages(table, self._indexes.language_counts(table.index))
+        table = self.count_languages(
+            table, self._connection.call("GET", f"/{table.index}/_count")["count"]
+        )
         return self.change_state(table, lambda state: self._indexes.inspect(table.index, state))
 
     def change(

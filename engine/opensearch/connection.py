@@ -214,7 +214,7 @@ def _checked(response: urllib3.BaseHTTPResponse) -> Json:
     for part in answer.get("responses") or answer.get("docs") or [answer]:
         if error := part.get("error"):
             raise RefusedError(part.get("status", 503), error)
-        shards = part.get("_shards") if "hits" in part else None
+        shards = part.get("_shards") if "hits" in part or "count" in part else None
         if shards and (shards["failed"] or shards["successful"] < shards["total"]):
             raise RefusedError(503, next(iter(shards.get("failures", ())), "a shard is missing"))
     return answer

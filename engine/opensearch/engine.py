@@ -24,7 +24,7 @@ from engine.model.writes import Outcome, Write, batches
 from engine.opensearch import index_move, layout, migration
 from engine.opensearch.catalog import ClusterTable, Listing
 from engine.opensearch.cluster import Cluster
-from engine.opensearch.connection import Json, RetryBudget, UnavailableError
+from engine.opensearch.connection import RetryBudget, UnavailableError
 from engine.opensearch.documents import BRIEF, ClusterDocument
 from engine.opensearch.filters import filter_query, permitted
 from engine.opensearch.maintenance import ClusterMaintenance, outdated
@@ -101,11 +101,6 @@ class OpenSearchEngine(SearchEngine):
     def _is_current(self, known: Listing, scope: SearchScope) -> bool:
         return self._catalog.listing(scope.tenant, anew=True).revision == known.revision
 
-    def _counts(self, asked: Sequence[tuple[ClusterTable, Json]]) -> list[int]:
-        counting = {"size": 0, "track_total_hits": True}
-        searches = [(table.index, counting | {"query": query}) for table, query in asked]
-        return [it["hits"]["total"]["value"] for it in self._cluster.connection.searches(searches)]
-
     def describe(self, tenant: str, name: str) -> TableInfo:
         return self._describe(self._catalog.table(tenant, name))
 
@@ -115,7 +110,7 @@ class OpenSearchEngine(SearchEngine):
     def _describe(self, table: ClusterTable) -> TableInfo:
         self._documents.refresh(table)
         queries = (LIVE, outdated(table), self._maintenance.unembedded(table))
-        count, behind, unembedded = self._counts([(table, query) for query in queries])
+        count, behind, unembedded = self._documents.counts([(table, query) for query in queries])
         unindexed = self._documents.some(
             table, {"term": {"unindexed": True}}, REPORTED_IDS, _source=BRIEF, sort=["written"]
         )
@@ -139,7 +134,7 @@ class OpenSearchEngine(SearchEngine):
 
     def record_counts(self, tenant: str) -> dict[str, int]:
         tables = self._catalog.tables(tenant)
-        counts = self._counts([(table, LIVE) for table in tables])
+        counts = self._documents.counts([(table, LIVE) for table in tables])
         return {table.name: count for table, count in zip(tables, counts, strict=True)}
 
     def has_copied_readers(self) -> bool:
@@ -149,7 +144,7 @@ class OpenSearchEngine(SearchEngine):
         return self._has_copied_readers
 
     def total_records(self) -> int:
-        return sum(self._counts([(table, LIVE) for table in self._catalog.tables()]))
+        return sum(self._documents.counts([(table, LIVE) for table in self._catalog.tables()]))
 
     def declare(self, tenant: str, name: str, declaration: Table) -> None:
         def declared(entry: CatalogEntry | None) -> CatalogEntry:
@@ -160,7 +155,7 @@ class OpenSearchEngine(SearchEngine):
 
         table = self._catalog.change(tenant, name, declared)
         self._documents.refresh(table)
-        if self._counts([(table, outdated(table))])[0] <= REBUILT_AT_ONCE:
+        if self._documents.counts([(table, outdated(table))])[0] <= REBUILT_AT_ONCE:
             self._maintenance.index_all(table)
 
     def _change_rule(self, tenant: str, name: str, id: str, rule: Rule | None) -> None:
@@ -205,7 +200,7 @@ class OpenSearchEngine(SearchEngine):
         table = self._catalog.table(tenant, name)
         test = filter_query(FilterReader(table.schema, [table.schema]).read(given), table)
         self._documents.refresh(table)
-        if self._counts([(table, all_of(LIVE, none_of(table.as_declared)))])[0]:
+        if self._documents.counts([(table, all_of(LIVE, none_of(table.as_declared)))])[0]:
             raise being_reindexed(name)
         pages = self._documents.walk(table, all_of(LIVE, test), size=_LISTED_AT_ONCE, _source=BRIEF)
         found = (document.stored for page in pages for document in page)

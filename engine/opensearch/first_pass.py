@@ -17,6 +17,8 @@ _USUAL_SCORE = 1.5
 """For a match that has no score of its own, such as a prefix's."""
 _OTHER_WAYS = 0.3
 """What a word's further fields and spellings add to its best. BM25F adds before it saturates."""
+_PER_SOURCE = 2**-16
+"""Without words, so little of a score puts the tables in the order of the sources."""
 _K1 = 1.2
 _MOST_TERM_QUERIES = 300
 _STOP_WORD, _ALTERNATIVE, _COMPOUND = 0.1, 0.001, 0.1
@@ -126,9 +128,8 @@ class TableQuery:
         has_words = any(term.is_typed for term in self._analysed.terms)
         ids = [*(self.source.pins or ()), *more]
         words: Json = {"bool": {"must": must, "should": should}} if must else any_of(should)
-        words = steered(
-            words if has_words else {"match_all": {}}, self.source, self.table, self._plan.page
-        )
+        listed = scoring({"match_all": {}}, 1 - self.number * _PER_SOURCE)
+        words = steered(words if has_words else listed, self.source, self.table, self._plan.page)
         needs_words = has_words and not ids  # which no tombstone has
         filters = all_of(
             None if needs_words else LIVE, self.visible, self.filtering(wider) or self.filter
@@ -143,7 +144,8 @@ class FirstPass:
     def __init__(self, plan: Plan, tables: dict[int, ClusterTable]) -> None:
         """`tables` are by their places among the plan's sources."""
         self.plan = plan
-        languages = dict.fromkeys(it for table in tables.values() for it in table.state.languages)
+        largest_first = sorted(tables.values(), key=lambda table: -table.state.magnitude)
+        languages = dict.fromkeys(it for table in largest_first for it in table.state.languages)
         self.analysed = AnalysedPhrase(plan.clauses, list(languages))
         self.terms = self.analysed.terms
         self.targets = [TableQuery(n, plan, table, self.analysed) for n, table in tables.items()]

@@ -85,10 +85,11 @@ class HitReader:
         }
 
     def sort(self) -> Json:
-        sources = self._plan.sources
-        is_scored = self._first_pass.has_words or any(
-            it.boosts or self._plan.page.popularity or self._plan.page.freshness for it in sources
+        [source, *others], page = self._plan.sources, self._plan.page
+        is_lifted = (
+            source.boosts or (source.rank and page.popularity) or (source.date and page.freshness)
         )
+        is_scored = bool(self._first_pass.has_words or others or is_lifted)
         keys = [*map(_sort, self._plan.sort), *(["_score"] if is_scored else []), _OLDEST_FIRST]
         return {"sort": keys, "track_scores": is_scored}
 

@@ -2,7 +2,7 @@
 
 Documents are copied in the order of each shard's sequence numbers, so one that is written meanwhile
 is met again. The catalog holds how far that has come. For the last few, the old index refuses
-writes, which wait and try again. It is never opened again, so none can be left behind in it.
+writes, which wait and try again.
 """
 
 import dataclasses
@@ -18,6 +18,7 @@ from engine.opensearch.catalog import ClusterTable
 from engine.opensearch.cluster import Cluster
 from engine.opensearch.connection import Json
 from engine.opensearch.documents import ClusterDocument, as_documents
+from engine.opensearch.indexes import IndexState
 from engine.opensearch.writer import DocumentWrite
 from findwell import FindwellError
 
@@ -50,27 +51,30 @@ class IndexMove:
         elif not self._indexes.is_outdated(table.state):
             self._indexes.drop(table.index, below=table.state.number)
             self._catalog.change_state(table, lambda state: replace(state, moved_at=0))
-        elif not table.state.is_moving:
-            self._begin(table)
         elif self._indexes.inspect(table.index, table.state).number > table.state.number:
             self._end(table)
-        elif not self._copy_some(table):
+        elif not (table.state.is_moving and self._catalog.stored(progress_id(table))):
+            self._begin(table)
+        elif not self._copy_some(table, _next_alias(table)):
             self._switch(table)
 
     def _begin(self, table: ClusterTable) -> None:
+        def moving(state: IndexState) -> IndexState:
+            return replace(state, is_moving=state.is_moving or state.number == table.state.number)
+
         log.info("The table %s is being moved to a new index.", shown(table.name))
-        next_index = f"{table.index}-{table.state.number + 1}"
-        self._indexes.make_for(table.schema, next_index, _next_alias(table))
+        self._indexes.make_for(table.schema, _next_index(table), _next_alias(table))
         try:
-            self._catalog.change_state(table, lambda state: replace(state, is_moving=True))
+            self._catalog.change_state(self._catalog.reloaded(table), moving)
         except FindwellError as error:
             if error.code == "unknown_table":
                 self._indexes.drop(table.index)
             raise
+        self._catalog.store(progress_id(table), {"done": {}})
 
-    def _copy_some(self, table: ClusterTable) -> bool:
+    def _copy_some(self, table: ClusterTable, alias: str) -> bool:
         """False once it has caught up with what was written before the call."""
-        done = self._catalog.stored(progress_id(table)) or {}
+        done = (self._catalog.stored(progress_id(table)) or {}).get("done", {})
         safe = {shard: it["global_checkpoint"] for shard, it in self._sequences(table).items()}
         self._call("POST", f"/{_old_index(table)}/_refresh")
         has_more = False
@@ -85,18 +89,16 @@ class IndexMove:
             only = f"_shards:{shard}|_primary"
             answer = self._cluster.connection.search(_old_index(table), body, preference=only)
             if documents := as_documents(answer["hits"]["hits"]):
-                self._copy(table, documents)
+                self._copy(table, documents, alias)
                 done[shard] = documents[-1].sequence
-                self._catalog.store(progress_id(table), done)
+                self._catalog.store(progress_id(table), {"done": done})
             has_more |= len(documents) == _COPIED_AT_ONCE
         return has_more
 
-    def _copy(self, table: ClusterTable, documents: list[ClusterDocument]) -> None:
+    def _copy(self, table: ClusterTable, documents: list[ClusterDocument], alias: str) -> None:
         table = self._catalog.reloaded(table)  # so that it has every field that they hold
-        alias = _next_alias(table)
-        into = dataclasses.replace(
-            table, index=alias, state=self._indexes.inspect(alias, table.state)
-        )
+        state = self._indexes.inspect(alias, table.state)
+        into = dataclasses.replace(table, index=alias, state=state)
         self._cluster.writer.put(table, self._repeater(documents), into=into)
 
     def _sequences(self, table: ClusterTable) -> dict[str, Json]:
@@ -106,28 +108,19 @@ class IndexMove:
         return {n: it["seq_no"] for n in shards for it in shards[n] if it["routing"]["primary"]}
 
     def _switch(self, table: ClusterTable) -> None:
-        old, alias = _old_index(table), _next_alias(table)
-        if not self._call("PUT", f"/{old}/_block/write").get("shards_acknowledged", True):
-            return
-        sequences = self._sequences(table)
-        [settings] = self._call("GET", f"/{old}/_settings/index.number_of_shards").values()
-        is_whole = len(sequences) == int(settings["settings"]["index"]["number_of_shards"])
-        if not is_whole or any(
-            it["global_checkpoint"] < it["max_seq_no"] for it in sequences.values()
-        ):
-            return
-        while self._copy_some(table):
-            pass
-        self._indexes.map_fields(alias, self._catalog.reloaded(table).schema)
-        self._call("POST", f"/{alias}/_refresh")
-        held, copied = (self._call("GET", f"/{it}/_count")["count"] for it in (old, alias))
-        if copied != held:
-            self._catalog.store(progress_id(table), None)
-            message = (
-                f"The new index has {copied:,} of {held:,} documents, so the copy starts again."
-            )
-            raise FindwellError("unavailable", message, status=503)
-        new = f"{table.index}-{table.state.number + 1}"
+        old, new, alias = _old_index(table), _next_index(table), _next_alias(table)
+        try:
+            self._copy_last(table, alias)
+            self._indexes.map_fields(alias, self._catalog.reloaded(table).schema)
+            self._call("POST", f"/{alias}/_refresh")
+            held, copied = (self._call("GET", f"/{it}/_count")["count"] for it in (old, alias))
+            if copied != held:
+                self._catalog.store(progress_id(table), None)
+                self._call("DELETE", f"/{new}")
+                raise _postponed(f"The new index had {copied:,} documents, not {held:,}.")
+        except Exception:
+            self._call("PUT", f"/{old}/_settings", {"index.blocks.write": False})
+            raise
         actions = [
             {"remove": {"index": old, "alias": table.index}},
             {"remove": {"index": new, "alias": alias}},
@@ -136,7 +129,26 @@ class IndexMove:
         self._call("POST", "/_aliases", {"actions": actions})
         self._end(table)
 
+    def _copy_last(self, table: ClusterTable, alias: str) -> None:
+        old = _old_index(table)
+        blocked = self._call("PUT", f"/{old}/_block/write")
+        # An index that was blocked already is not listed.
+        if blocked["indices"] and not blocked["shards_acknowledged"]:
+            raise _postponed("Not all of its shards have stopped writing.")
+        [settings] = self._call("GET", f"/{old}/_settings/index.number_of_shards").values()
+        for _ in self._cluster.connection.retry_budget():
+            shards = self._sequences(table).values()
+            settled = sum(it["global_checkpoint"] == it["max_seq_no"] for it in shards)
+            if settled == int(settings["settings"]["index"]["number_of_shards"]):
+                while self._copy_some(table, alias):
+                    pass
+                return
+        raise _postponed("Not all copies of its shards have the last writes.")
+
     def _end(self, table: ClusterTable) -> None:
+        if self._catalog.stored(progress_id(table)):
+            # A server that stalled past its lease may have opened the old index again.
+            self._copy_last(table, table.index)
         self._indexes.map_fields(table.index, self._catalog.reloaded(table).schema)
         self._catalog.store(progress_id(table), None)
         self._catalog.change_state(
@@ -148,12 +160,20 @@ class IndexMove:
         log.info("The table %s has been moved.", shown(table.name))
 
 
+def _postponed(cause: str) -> FindwellError:
+    return FindwellError("unavailable", f"{cause} The move is tried again.", status=503)
+
+
 def progress_id(table: ClusterTable) -> str:
     return f"move-{table.entry.key}-{table.state.number}"
 
 
 def _old_index(table: ClusterTable) -> str:
     return f"{table.index}-{table.state.number}"
+
+
+def _next_index(table: ClusterTable) -> str:
+    return f"{table.index}-{table.state.number + 1}"
 
 
 def _next_alias(table: ClusterTable) -> str:

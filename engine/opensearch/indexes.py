@@ -26,6 +26,8 @@ class IndexState(msgspec.Struct, frozen=True):
     """Of the vectors in its graph, if it has one."""
     languages: tuple[str, ...] = ()
     """Those that a record has ever had, the commonest first."""
+    magnitude: int = 0
+    """How many binary digits the number of its documents had when they were last counted."""
     access_runs: tuple[int, ...] = ()
     """See `readers.most_runs`."""
     is_moving: bool = False

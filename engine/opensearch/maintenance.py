@@ -4,7 +4,9 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from conf.settings import Settings
@@ -97,37 +99,47 @@ class ClusterMaintenance(threading.Thread):
         behind = [it for it in due if it.index in self._failing]
         behind += [it for it in due if it.index not in self._failing][:1]
         behind += self._behind([it for it in tables if not self._move.is_due(it)])
-        if time.monotonic() > self._counted_at + _COUNT_LANGUAGES_SECONDS:
-            self._counted_at = time.monotonic()
-            for table in (it for it in tables if len(it.state.languages) > 1):
-                self._catalog.order_languages(table, self._indexes.language_counts(table.index))
         has_lease = behind and self._catalog.take_lease("indexing", _LEASE_SECONDS)
         if has_lease and sum(map(self._advance, behind)):
             return True
+        self._count(tables)
         self.stopping.wait(len(tables) // _POLLED_TABLES_A_SECOND)
         return False
 
+    def _count(self, tables: list[ClusterTable]) -> None:
+        """A search takes its stop words from the commonest language of the largest table."""
+        if is_due := time.monotonic() > self._counted_at + _COUNT_LANGUAGES_SECONDS:
+            self._counted_at = time.monotonic()
+        with suppress(RefusedError):  # one has lost its index
+            counts = self._documents.counts([(it, {"match_all": {}}) for it in tables])
+            for table, count in zip(tables, counts, strict=True):
+                may_have_changed = is_due and len(table.state.languages) > 1
+                if may_have_changed or count.bit_length() != table.state.magnitude:
+                    self._catalog.count_languages(table, count)
+
     def _behind(self, tables: list[ClusterTable]) -> list[ClusterTable]:
         """Those with records to index or to embed."""
-        asked = [
-            (it.index, {"size": 0, "query": any_of([outdated(it), self.unembedded(it)])})
-            for it in tables
-        ]
+        asked = [(it, any_of([outdated(it), self.unembedded(it)])) for it in tables]
         try:
-            answers = zip(tables, self._connection.searches(asked), strict=True)
-            return [table for table, answer in answers if answer["hits"]["total"]["value"]]
+            return list(compress(tables, self._documents.counts(asked, up_to=1)))
         except RefusedError:  # one has lost its index
             return tables
 
     def _advance(self, table: ClusterTable) -> bool:
         try:
             if has_worked := self._move.is_due(table):
-                self._move.advance(table)
+                try:
+                    self._move.advance(table)
+                except FindwellError:  # a declaration must not wait for a move that is stuck
+                    self._index_some(table, all_of(LIVE, none_of(table.as_declared)))
+                    raise
             else:
-                has_worked = self._index_some(table) or self._embed_some(table)
-        except (FindwellError, OSError) as error:  # the model's failures are the latter
+                has_worked = self._index_some(table, outdated(table)) or self._embed_some(table)
+        except Exception as error:  # of one table, which must not hold up the others
             if table.index not in self._failing:
-                log.error("Upkeep of the table %s has failed: %s", shown(table.name), error)
+                is_known = isinstance(error, FindwellError | OSError)
+                message = "Upkeep of the table %s has failed: %s"
+                log.error(message, shown(table.name), error, exc_info=not is_known)
             self._failing.add(table.index)
             return False
         self._failing.discard(table.index)
@@ -135,12 +147,12 @@ class ClusterMaintenance(threading.Thread):
 
     def index_all(self, table: ClusterTable) -> None:
         self._documents.refresh(table)
-        while self._index_some(table):
+        while self._index_some(table, outdated(table)):
             pass
 
-    def _index_some(self, table: ClusterTable) -> bool:
-        """False if all that searches see is up to date."""
-        documents = self._documents.some(table, outdated(table), _INDEXED_AT_ONCE)
+    def _index_some(self, table: ClusterTable, among: Json) -> bool:
+        """False if searches see none of those."""
+        documents = self._documents.some(table, among, _INDEXED_AT_ONCE)
         self._write_again(table, self._repeated(documents))
         return bool(documents)
 
@@ -156,6 +168,7 @@ class ClusterMaintenance(threading.Thread):
                 it.record or {}, it.former.stored.chunks if it.former else None
             )
         for _ in embedder.embed():
+            self.tables = self._catalog.tables()
             if self.stopping.is_set() or not self._catalog.take_lease("indexing", _LEASE_SECONDS):
                 return False
         for it in versions:
@@ -180,7 +193,8 @@ class ClusterMaintenance(threading.Thread):
     def _write_again(self, table: ClusterTable, versions: list[DocumentWrite]) -> None:
         if versions:
             # Read again, so that it has every field that they hold.
-            self._writer.put(self._catalog.reloaded(table), versions)
+            if len(self._writer.put(self._catalog.reloaded(table), versions)) == len(versions):
+                self.stopping.wait(_PAUSE_SECONDS / 10)  # its index may be closed for a move
             self._documents.refresh(table)
 
     def _sweep(self, texts: TextStore) -> bool:

@@ -4,9 +4,11 @@ An access list is decided by its first entry that names the person. So its entri
 runs that allow and deny in turn, and a term is a list's place, a run's place and a principal.
 """
 
+import logging
 from collections.abc import Iterable, Sequence
 from itertools import groupby, zip_longest
 
+from conf.validation import shown
 from engine.model.changes import Change
 from engine.opensearch.connection import Json
 from engine.opensearch.layout import READERS, exact_term
@@ -18,6 +20,11 @@ MOST_LISTS = 16
 MOST_RUNS = 9
 _HAS_READERS = "*"
 _BY_LISTS_ALONE = "lists"
+_PAST_LIMITS = (
+    "Some who may read %s will not find it. On OpenSearch a record may have %d different access "
+    "lists, each with %d runs of entries that allow or deny."
+)
+log = logging.getLogger("findwell")
 
 
 def _runs(change: Change) -> list[list[list[str]]]:
@@ -28,19 +35,22 @@ def _runs(change: Change) -> list[list[list[str]]]:
         runs: list[list[str]] = [] if entries and entries[0].allows else [[]]
         for _, run in groupby(entries, key=lambda entry: entry.allows):
             runs.append([name for entry in run for name in entry.principals])
-        lists.append(runs[:MOST_RUNS])
+        lists.append(runs)
     return lists
 
 
 def terms_of(change: Change) -> list[str]:
     """What is past the limits is left out, which admits nobody more."""
     lists = _runs(change)
+    if len(lists) > MOST_LISTS or any(len(runs) > MOST_RUNS for runs in lists):
+        log.warning(_PAST_LIMITS, shown(change.id), MOST_LISTS, MOST_RUNS)
     if len(lists) > MOST_LISTS:
         return [_HAS_READERS]
     names = [_BY_LISTS_ALONE] if change.readers is None else change.readers
     terms = [_HAS_READERS, *names, *map(str, range(len(lists)))]
     for place, runs in enumerate(lists):
-        terms += [f"{place}.{run} {name}" for run, names in enumerate(runs) for name in names]
+        kept = enumerate(runs[:MOST_RUNS])
+        terms += [f"{place}.{run} {name}" for run, names in kept for name in names]
     return list(map(exact_term, terms))
 
 
@@ -48,7 +58,7 @@ def most_runs(known: Sequence[int], changes: Iterable[Change]) -> tuple[int, ...
     """For each place, the most runs that a list there has had, now that these are written."""
     most = tuple(known)
     for lists in (_runs(change) for change in changes if change.acls):
-        lengths = map(len, lists[:MOST_LISTS])
+        lengths = (min(len(runs), MOST_RUNS) for runs in lists[:MOST_LISTS])
         most = tuple(map(max, zip_longest(most, lengths, fillvalue=0)))
     return most
 

@@ -26,6 +26,7 @@ from engine.search.sources import SearchedTable
 from findwell import FindwellError
 
 _LONG_PHRASE = 100
+_NOT_COLLAPSED = "On OpenSearch, Collapse passes over a script's records, so each is a hit."
 _LACKS_TEXT = "The store that holds large texts cannot be reached, so some hits lack their text."
 
 
@@ -88,7 +89,7 @@ class OpenSearchRetriever(Retriever):
     def _rank_and_load(
         self, round: Round, sources: Sequence[SearchedTable], sample: SpellingSample | None
     ) -> TopMatches:
-        counts, plan = self._window.counts, self._first_pass.plan
+        counts = self._window.counts
         scripted = self._search_scripts(sources)
         found, candidates = self._window.rank(
             list(map(_as_candidate, scripted.matches)), self._versions
@@ -98,11 +99,11 @@ class OpenSearchRetriever(Retriever):
             counts.ask_again(round)
             counts.ask_independent_facets(round)
         counts.ask_others(round, found.groups)
-        if sample and (plan.count or not counts.total):
+        if sample and (self._window.is_fetched or not counts.total):
             sample.ask_doubted(round, found.terms)
         self._ask_records(round, found, candidates)
         self._send_checked(round)
-        found.total = counts.total + scripted.total - (0 if counts.is_capped else found.total)
+        found.total = counts.total + scripted.total - (0 if counts.is_capped else found.folded)
         found.facets = counts.facets
         for own, more in zip(found.facets, scripted.facets, strict=False):
             own += more
@@ -129,6 +130,8 @@ class OpenSearchRetriever(Retriever):
         if plan.sort:
             message = "On OpenSearch, Sort cannot order a script's records among a table's."
             raise FindwellError("unsupported", f"{message} Search them apart.", "Sort")
+        if plan.collapse:
+            self.notice = _NOT_COLLAPSED
         own = replace(
             plan, sources=[plan.sources[n] for n in numbers], clauses=self._window.clauses()
         )

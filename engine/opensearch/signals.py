@@ -185,9 +185,9 @@ class SignalQueries:
                 for terms in combinations(filter(stems.get, named), size):
                     if len(words := {it for t in terms for it in stems[t]}) <= MOST_NAME_WORDS:
                         self._name(terms, words)
-            for word, terms in self._other_spellings(named).items():
-                if len(words := self._first_pass.analysed.stems(word, language)) == 1:
-                    self._name(terms, words)
+            for word, replaced in self._other_spellings(named).items():
+                if len(own := self._first_pass.analysed.stems(word, language)) == 1:
+                    self._name(replaced, own)
 
     def _other_spellings(self, terms: Sequence[int]) -> dict[str, list[int]]:
         """Such as a compound, with the terms that it stands for."""

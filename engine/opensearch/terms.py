@@ -90,7 +90,9 @@ class FieldMatches(NamedTuple):
 
     @classmethod
     def of(cls, sequences: Sequence[TermSequence], others: Sequence[Json] = ()) -> "FieldMatches":
-        name, words, catenated, rows, unscored = "", [], [], [], list(others)
+        name, rows, unscored = "", [], list(others)
+        words: list[str] = []
+        catenated: list[str] = []
         for it in sequences:
             if not it.has_positions:
                 unscored.append(it.query())

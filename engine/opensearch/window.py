@@ -42,6 +42,8 @@ class Window:
         self._first_pass = first_pass
         self._plan = plan = first_pass.plan
         self._by_score = first_pass.has_words and not plan.sort
+        self.is_fetched = bool(plan.count or (plan.spelling and plan.spelling.typos))
+        """Even a count needs the window, if that is to tell which words are doubtful."""
         self._signals = SignalQueries(first_pass)
         self._reader = HitReader(first_pass, recipes_of(first_pass))
         self._rarities = Rarities(first_pass)
@@ -67,10 +69,11 @@ class Window:
             self._ask_leaders(round)
         elif plan.fold or plan.page.end > WINDOW:
             size = plan.page.end + (_FOLDED if plan.fold else WINDOW)
-            self._ask_later(round, size, is_measured=plan.page.end > WINDOW)
+            needs_parts = plan.page.explain or any(it.boosts for it in plan.sources)
+            self._ask_later(round, size, is_measured=needs_parts or plan.page.end > WINDOW)
 
     def _ask_best(self, round: Round) -> None:
-        size = WINDOW if self._plan.count else 0
+        size = WINDOW if self.is_fetched else 0
         rescore = self._signals.rescore() if self._by_score and size else None
 
         def query(target: TableQuery) -> Json:
@@ -159,7 +162,7 @@ class Window:
     def rank(
         self, scripted: list[Candidate], versions: Iterator[int]
     ) -> tuple[TopMatches, list[Candidate]]:
-        """The page, and all candidates. Its `total` is how many were folded away."""
+        """The page, and all candidates."""
         window, later = self._merged(scripted)
         candidates = window + later
         for it in candidates:
@@ -171,7 +174,7 @@ class Window:
         plan = replace(self._plan, sources=sources, clauses=self.clauses())
         hits = [it.hit for it in candidates]
         found = _Found(plan, self._signals.measures, self._first_pass.minor, hits, len(window))
-        return decode_matches(jvm.rescore(found)), candidates
+        return decode_matches(jvm.rank(found)), candidates
 
     def _merged(self, scripted: list[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
         """The window, and what follows it."""

@@ -147,6 +147,8 @@ class TopMatches(JavaMessage):
     """If there are any, nothing was searched: the phrase must be written anew first."""
     steered: list[Steered] = []
     terms: list[TermUse] = []
+    folded: int = 0
+    """On OpenSearch, which counts the total itself: how many matches were folded away."""
     refused: str | None = None
     """The request's key that would take too much memory."""
 

@@ -232,6 +232,11 @@ def test_hidden_records_change_no_answer(manual):
     assert answers() == before
 
 
+def test_a_count_is_that_of_the_corrected_phrase(manual):
+    found = manual.search("vacum window", Typos=True, Limit=0)
+    assert (found["Corrected"], found["Total"]) == ("vacuum window", 2)
+
+
 def test_the_short_form_takes_the_keys(manual):
     found = manual.call("GET", "/api/search?q=windwo+fu&typos=1&prefix=1&fold=1")
     assert (found["Corrected"], found["Hits"][0]["Id"]) == ("window fu", "D")

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from engine.model.analysis import STEMMERS
+from support.websites import wait_until
 
 CASES = {
     "programming languages": (
@@ -245,6 +246,13 @@ def test_prohibitions_alone_give_a_notice(api):
     answer = api.search("-hen")
     assert (answer["Hits"], answer["Total"]) == ([], 0)
     assert "Add a word" in answer["Notice"]
+
+
+def test_stop_words_are_those_of_the_largest_table(api):
+    api.put("Pages", **{f"n{n}": "a manual" for n in range(9)})
+    api.declare("Archiv", "Text", Language="de")
+    api.put("Archiv", A="Die Anleitung")
+    wait_until(lambda: api.search("the manual", Match="all")["Total"] == 9)
 
 
 def test_a_phrase_of_a_thousand_words_works(api):

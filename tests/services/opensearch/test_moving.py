@@ -39,7 +39,7 @@ def contents(server):
         client.rules("Notes"),
         [list(client.records(table.name)) for table in client.tables()],
         list(Client(server.url, KEY, tenant="other").records("Notes")),
-        [hit.id for hit in client.search("fox").hits[:3]],
+        [hit.id for hit in client.search("fox").hits[:1] + client.search("").hits],
         [seed.url for seed in client.seeds()],
         client.list_keys(),
     )

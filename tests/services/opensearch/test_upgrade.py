@@ -36,7 +36,8 @@ def restored(opensearch):
         subprocess.run(["chown", "-R", "nobody", opensearch.snapshots], check=True)
     opensearch.call("PUT", "/_snapshot/first", {"type": "fs", "settings": {"location": "first"}})
     opensearch.call("POST", "/_snapshot/first/first/_restore?wait_for_completion=true")
-    return opensearch
+    yield opensearch
+    opensearch.call("DELETE", "/first-*")
 
 
 def notes(client):
@@ -50,7 +51,7 @@ def test_a_move_resumes_and_loses_no_write_that_comes_meanwhile(tmp_path, restor
         if "-next/_bulk" in request.path and b"foxes" in request.body:
             if copied and not may_copy.is_set():
                 return None
-            copied.append(request.body.count(b"Wi-Fi foxes"))
+            copied.append(request.body.count(b"version_type"))
         return request.forward()
 
     def totals(phrase):
@@ -70,7 +71,7 @@ def test_a_move_resumes_and_loses_no_write_that_comes_meanwhile(tmp_path, restor
             assert (totals("fox"), totals("wifi")) == ([899, 450], [0, 0])
             assert client.search("note 77").hits[0].id == "n77"
             assert client.search(SearchRequest(phrase="haus quinse", typos=True)).total == 2
-            client.put("Notes", "new", {"Text": {"a": "otter"}, "Colour": "brown"})
+            client.put("Notes", "new", {"Text": {"a": "otter"}, "Group": "b", "Colour": "brown"})
             client.patch("Notes", "n1", {"Size": -1})
             assert client.delete_many("Notes", filter={"Size": 2}).deleted == 1
             assert totals("otter") == [1, 1]
@@ -91,7 +92,7 @@ def test_a_move_resumes_and_loses_no_write_that_comes_meanwhile(tmp_path, restor
             last = dict(zip(["n3", "n4"], pool.map(keep_writing, ["n3", "n4"]), strict=True))
             expected = {id: it | last.get(id, {}) for id, it in NOTES.items() if id != "n2"}
             expected["n1"] |= {"Stamp": 6, "Size": -1}
-            expected["new"] = {"Stamp": 1, "Text": {"a": "otter"}, "Colour": "brown"}
+            expected["new"] = {"Stamp": 1, "Text": {"a": "otter"}, "Group": "b", "Colour": "brown"}
             assert notes(client) == expected
             assert sum(copied) < 899 + 100, "the first batch was copied again"
             assert totals("fox") == totals("wifi") == [898, 450]
@@ -109,3 +110,24 @@ def test_a_move_resumes_and_loses_no_write_that_comes_meanwhile(tmp_path, restor
             wait_until(lambda: indexes() == ["2", "2"])
             assert "script" not in json.dumps(restored.call("GET", "/first-*-*/_settings"))
             assert notes(client) == expected
+
+
+@pytest.mark.parametrize("cut_at", ["/_count", "/_aliases"])
+def test_a_switch_that_is_cut_short_leaves_no_table_closed(tmp_path, restored, cut_at):
+    cuts = count()
+
+    def refuse_once(request):
+        is_switching = "-next" in request.path or request.path == "/_aliases"
+        if is_switching and request.path.endswith(cut_at) and not next(cuts):
+            return 400, b'{"error": "cut short"}', {}
+        return request.forward()
+
+    with (
+        Relay(restored.url) as relay,
+        relay.behaving(refuse_once),
+        Server(tmp_path, f'[engine]\nurl = "{relay.url}"\nprefix = "first"') as server,
+    ):
+        wait_until(lambda: "cut short" in server.log.read_text())
+        assert server.client.patch("Notes", "n1", {"Size": 1}) == 6
+        wait_until(lambda: not any(it.rebuilding for it in server.client.tables()))
+        assert notes(server.client) == NOTES | {"n1": NOTES["n1"] | {"Stamp": 6}}

@@ -22,7 +22,7 @@ import org.findwell.search.TopMatches.Group;
 
 /** Folds, ranks and pages the matches that OpenSearch has found, as SearchTask does its own. */
 final class ClusterRanking {
-  /** engine/opensearch/ranking.py says what each part means. */
+  /** engine/opensearch/hits.py says what each part means. */
   record Hit(
       int source,
       long version,
@@ -66,6 +66,16 @@ final class ClusterRanking {
         held.put(each.match(), scores.read(each));
       }
     }
+    // Folding can bring up matches that were not measured. They count as the window's last.
+    double least = Double.MAX_VALUE;
+    for (Match match : matches.subList(0, window)) {
+      least = match.pinned ? least : Math.min(least, match.signals[Signal.frequency.ordinal()]);
+    }
+    for (Match match : matches.subList(window, matches.size())) {
+      if (hits.get(match).scores == null && hits.get(match).signals == null) {
+        match.signals[Signal.frequency.ordinal()] = least == Double.MAX_VALUE ? 0 : least;
+      }
+    }
   }
 
   private Match match(Hit hit) {
@@ -92,12 +102,11 @@ final class ClusterRanking {
     return match;
   }
 
-  /** `total` counts the matches that were folded away. */
   TopMatches answer() throws IOException {
     TopMatches answer = new TopMatches();
     Copies copies = new FingerprintedHits();
     List<Match> left = plan.fold() ? folded(copies) : matches;
-    answer.total = matches.size() - left.size();
+    answer.folded = matches.size() - left.size();
     left.subList(window, left.size()).forEach(Match::keepOnlyFrequency);
     answer.matches = new Rescorer(plan.page(), left, window, 0, scores.pairScale()).page();
     answer.terms = scores.terms;

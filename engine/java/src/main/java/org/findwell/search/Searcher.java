@@ -57,7 +57,7 @@ public final class Searcher {
   }
 
   /** Ranks the matches that OpenSearch has found. */
-  public byte[] rescore(byte[] json) throws IOException {
+  public byte[] rank(byte[] json) throws IOException {
     return new ClusterRanking(Json.read(json, ClusterRanking.Found.class)).answer().toJson();
   }
 

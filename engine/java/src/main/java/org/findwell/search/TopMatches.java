@@ -34,6 +34,8 @@ final class TopMatches {
   /** Null unless OpenSearch found the matches. */
   NamedScores.Term[] terms;
 
+  int folded;
+
   /** The matches are written by hand and as arrays, since every search pays for them. */
   byte[] toJson() {
     StringBuilder json = new StringBuilder(4096);
@@ -49,6 +51,7 @@ final class TopMatches {
     }
     if (terms != null) {
       Json.append(terms, json.append(",\"terms\":"));
+      json.append(",\"folded\":").append(folded);
     }
     if (refused != null) {
       Json.append(refused, json.append(",\"refused\":"));
