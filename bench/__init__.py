@@ -12,5 +12,6 @@ They share these parts:
 - `profiles`: a server's processor time by language, and the heap that it allocates;
 - `report`: tables of figures with their spread.
 
-docs/performance.md gives the method of `speed`, `scale`, `facets` and `readers`.
+docs/performance.md gives the method of `speed`, `scale`, `facets` and `readers`, and
+docs/scaling.md that of `on_opensearch` and `cluster`.
 """

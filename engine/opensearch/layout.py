@@ -143,6 +143,7 @@ def index_definition(
             **({"knn": True, "knn.derived_source.enabled": False} if dimensions else {}),
             "refresh_interval": "1s",
             "mapping.total_fields.limit": 1_000_000,
+            "max_docvalue_fields_search": 100_000,  # each searched table may have its own date
             "max_regex_length": 100_000,
             # The average length counts a position's every term, and so must a record's.
             "similarity.default": {"type": "BM25", "discount_overlaps": False},
