@@ -1,15 +1,17 @@
 """`python -m bench.on_opensearch`: Findwell on one node, against that node used directly."""
 
 import statistics
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
-from bench import corpus, large_tables, load
+from bench import corpus, large_tables, load, sites
 from bench.contenders import HIGHLIGHTING, STOCK, Contender, Findwell, OpenSearch, Searcher
-from bench.findwell_server import FindwellServer
+from bench.crawl import timed
+from bench.findwell_server import COMMAND, FindwellServer
 from bench.opensearch_server import OpenSearchServer
 from bench.processes import disk_bytes, scratch_folder
 from bench.queries import Query, QueryMaker
@@ -19,12 +21,15 @@ from conf.pages import PAGES
 from findwell import Record
 from pylucene.steps import say
 
-PARTS = ("pages", "growth")
+PARTS = ("disk", "pages", "growth")
 ON_NODE, BUILT_IN = "Findwell on OpenSearch", "Built-in engine"
 SMALL, LARGE = "1×", "10×"
-DISK, UNMERGED = "kB for each page", "kB for each page, before merging"
+DISK, UNMERGED = "kB for each crawled page", "The same before merging"
 SHORT_MEDIAN = "Median ms on short records"
 _PREFIX = "findwell"
+_CRAWLED = ("postgresql-doc-15", "python-django-doc")
+_LEASE_SYNC_SECONDS = 40
+"""Until then a merge keeps what a replica could need to catch up."""
 
 TARGETS = (
     Target.between(RATE, ON_NODE, HIGHLIGHTING, at_least=1),
@@ -57,19 +62,29 @@ class NodeBenchmark:
             seconds = contender.load(PAGES, records, len(records))
             self.figures.add(INDEXING, contender.name, len(records) / seconds)
 
-    def disk(self, records: list[Record], folder: Path) -> None:
-        self._node.daemon.wait_until_idle()
-        self.figures.add(UNMERGED, ON_NODE, self._node.stored_bytes(_PREFIX) / len(records) / 1000)
-        with FindwellServer(folder) as server:
-            built_in = Findwell(server)
-            built_in.create(PAGES)
-            built_in.load(PAGES, records, len(records))
-            built_in.settle()
-        self.figures.add(DISK, BUILT_IN, disk_bytes(server.data) / len(records) / 1000)
+    def disk(self, folder: Path) -> None:
+        """After real crawls, whose PageRank and link texts rewrite every page."""
+        with sites.serve(*map(corpus.site_folder, _CRAWLED)) as urls:
+            timed([*COMMAND, "crawl", *urls], self._ours.server.env)
+            ended = time.monotonic()
+            with FindwellServer(folder) as server:
+                timed([*COMMAND, "crawl", *urls], server.env)
+                pages = server.client.table(PAGES).count
+                Findwell(server).settle()
+        self.figures.add(
+            DISK,
+            BUILT_IN,
+            sum(disk_bytes(server.data / it) for it in ("index", "records")) / pages / 1000,
+        )
+        pages = self._ours.server.client.table(PAGES).count
+        time.sleep(max(0, ended + _LEASE_SYNC_SECONDS - time.monotonic()))
+        self.figures.add(UNMERGED, ON_NODE, self._node.stored_bytes(_PREFIX) / pages / 1000)
         self._direct.settle()
-        self.figures.add(DISK, ON_NODE, self._node.stored_bytes(_PREFIX) / len(records) / 1000)
+        self.figures.add(DISK, ON_NODE, self._node.stored_bytes(_PREFIX) / pages / 1000)
+        self._ours.drop(PAGES)
 
     def searches(self, queries: Sequence[Query], seconds: int, warm_up: int) -> None:
+        self._direct.settle()
         searchers: list[Searcher] = [*self._ours.searchers(), self._direct.searchers()[1]]
         for searcher in searchers:
             say(f"warming up {searcher.name}")
@@ -104,24 +119,27 @@ class NodeBenchmark:
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--only", type=click.Choice(PARTS), help="The one part to run.")
+@click.option("--only", type=click.Choice(PARTS), multiple=True, help="A part to run; repeatable.")
 @click.option("--runs", type=click.IntRange(1), default=3)
 @click.option("--seconds", type=click.IntRange(1), default=15, help="Of each throughput run.")
-@click.option("--warm-up", type=click.IntRange(1), default=60, help="Seconds for each searcher.")
+@click.option("--warm-up", type=click.IntRange(1), default=120, help="Seconds for each searcher.")
 @click.option("--every", type=click.IntRange(1), default=1, help="Take only every Nth page.")
 @click.option("--short", type=click.IntRange(1000), default=100_000, help="The small table's size.")
-def main(only: str | None, runs: int, seconds: int, warm_up: int, every: int, short: int) -> None:
-    records = corpus.records()[::every]
+def main(
+    only: tuple[str, ...], runs: int, seconds: int, warm_up: int, every: int, short: int
+) -> None:
+    parts, records = only or PARTS, corpus.records()[::every]
     with scratch_folder() as folder, ExitStack() as running:
         node = running.enter_context(OpenSearchServer(folder / "node"))
         settings = f'[engine]\nurl = "{node.url}"\nprefix = "{_PREFIX}"'
         server = running.enter_context(FindwellServer(folder / "server", settings))
         benchmark = NodeBenchmark(node, server, runs)
-        if only != "growth":
+        if "disk" in parts:
+            benchmark.disk(folder / "built-in")
+        if "pages" in parts:
             benchmark.indexing(records)
-            benchmark.disk(records, folder / "built-in")
             benchmark.searches(QueryMaker(records).top_ten(2000), seconds, warm_up)
-        if only != "pages":
+        if "growth" in parts:
             text = " ".join(record.get("Text", "") for record in records)
             benchmark.growth(text, short, 300, max(1, warm_up // 3))
     benchmark.figures.print()
