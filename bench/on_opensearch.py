@@ -24,12 +24,12 @@ from pylucene.steps import say
 PARTS = ("disk", "pages", "growth")
 ON_NODE, BUILT_IN = "Findwell on OpenSearch", "Built-in engine"
 SMALL, LARGE = "1×", "10×"
-DISK, UNMERGED = "kB for each crawled page", "The same before merging"
+DISK, UNMERGED = "kB for each crawled page", "The same as the crawl ends"
 SHORT_MEDIAN = "Median ms on short records"
 _PREFIX = "findwell"
 _CRAWLED = ("postgresql-doc-15", "python-django-doc")
-_LEASE_SYNC_SECONDS = 40
-"""Until then a merge keeps what a replica could need to catch up."""
+_REST_SECONDS = 360
+"""OpenSearch commits a shard after five idle minutes, and only then merges replaced pages away."""
 
 TARGETS = (
     Target.between(RATE, ON_NODE, HIGHLIGHTING, at_least=1),
@@ -66,7 +66,7 @@ class NodeBenchmark:
         """After real crawls, whose PageRank and link texts rewrite every page."""
         with sites.serve(*map(corpus.site_folder, _CRAWLED)) as urls:
             timed([*COMMAND, "crawl", *urls], self._ours.server.env)
-            ended = time.monotonic()
+            ended, at_end = time.monotonic(), self._node.stored_bytes(_PREFIX)
             with FindwellServer(folder) as server:
                 timed([*COMMAND, "crawl", *urls], server.env)
                 pages = server.client.table(PAGES).count
@@ -77,9 +77,9 @@ class NodeBenchmark:
             sum(disk_bytes(server.data / it) for it in ("index", "records")) / pages / 1000,
         )
         pages = self._ours.server.client.table(PAGES).count
-        time.sleep(max(0, ended + _LEASE_SYNC_SECONDS - time.monotonic()))
-        self.figures.add(UNMERGED, ON_NODE, self._node.stored_bytes(_PREFIX) / pages / 1000)
-        self._direct.settle()
+        self.figures.add(UNMERGED, ON_NODE, at_end / pages / 1000)
+        say("leaving the node to itself")
+        time.sleep(max(0, ended + _REST_SECONDS - time.monotonic()))
         self.figures.add(DISK, ON_NODE, self._node.stored_bytes(_PREFIX) / pages / 1000)
         self._ours.drop(PAGES)
 

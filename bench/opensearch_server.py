@@ -135,7 +135,6 @@ class OpenSearchServer:
     def stored_bytes(self, prefix: str) -> int:
         """One copy of the indexes whose names start so, without their transaction logs."""
         self.call("POST", f"/{prefix}*/_refresh")
-        self.call("POST", f"/{prefix}*/_flush")
         stats = self.call("GET", f"/{prefix}*/_stats/store")
         return int(stats["_all"]["primaries"]["store"]["size_in_bytes"])
 
