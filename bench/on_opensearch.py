@@ -28,8 +28,8 @@ DISK, UNMERGED = "kB for each crawled page", "The same as the crawl ends"
 SHORT_MEDIAN = "Median ms on short records"
 _PREFIX = "findwell"
 _CRAWLED = ("postgresql-doc-15", "python-django-doc")
-_REST_SECONDS = 360
-"""OpenSearch commits a shard after five idle minutes, and only then merges replaced pages away."""
+_REST_SECONDS = 200
+"""Findwell has an index merged within two quiet minutes."""
 
 TARGETS = (
     Target.between(RATE, ON_NODE, HIGHLIGHTING, at_least=1),
@@ -78,7 +78,7 @@ class NodeBenchmark:
         )
         pages = self._ours.server.client.table(PAGES).count
         self.figures.add(UNMERGED, ON_NODE, at_end / pages / 1000)
-        say("leaving the node to itself")
+        say("waiting for the index to be merged")
         time.sleep(max(0, ended + _REST_SECONDS - time.monotonic()))
         self.figures.add(DISK, ON_NODE, self._node.stored_bytes(_PREFIX) / pages / 1000)
         self._ours.drop(PAGES)
@@ -109,7 +109,7 @@ class NodeBenchmark:
             self._ours.create(table)
             self._ours.load(table, map(record, range(count)), count)
             [searchers[label]] = self._ours.searchers(table)
-        self._node.daemon.wait_until_idle()
+        self._direct.settle()
         for searcher in searchers.values():
             load.throughput(searcher.endpoint, searcher.bodies(batches[-1]), warm_up)
         for turn, label in enumerate(alternating(list(searchers), self._runs)):

@@ -17,6 +17,7 @@ from engine.lucene import jvm
 from engine.model import changes
 from engine.model.analysis import ANALYSIS_FORMAT
 from engine.model.changes import Change
+from engine.model.compaction import MOST_BYTES_TO_COMPACT, has_changed_much
 from engine.model.fields import field_values
 from engine.model.schema import TableSchema
 from engine.storage.database import VERIFIED_ON_OPENING_BYTES, folder_bytes
@@ -30,8 +31,6 @@ INDEX_FORMAT if filters would misread an earlier one, or if a Lucene field chang
 _RECORDS_PER_READ = 500
 _PIECES_PER_CALL = 2000
 _VALUES_PER_CALL = 50_000
-_FEWEST_TO_COMPACT = 500
-_MOST_BYTES_TO_COMPACT = 2 * 2**30
 _OTHER_RELEASE = "The index in %s was made by another release of Findwell"
 log = logging.getLogger("findwell")
 
@@ -208,14 +207,10 @@ class TableIndex:
             self._committed = note
 
     def compact_if_worthwhile(self) -> None:
-        """A search looks each word up in each segment, so one segment is fastest.
-
-        Waiting until much of the table has changed keeps the merging in proportion to the writing.
-        """
-        changed = self.applied - self._compacted
-        if changed >= max(_FEWEST_TO_COMPACT, self._records.state.count // 3):
+        """A search looks each word up in each segment, so one segment is fastest."""
+        if has_changed_much(self.applied - self._compacted, self._records.state.count):
             self._compacted = self.applied
-            if (size := folder_bytes(self.folder)) < _MOST_BYTES_TO_COMPACT:
+            if (size := folder_bytes(self.folder)) < MOST_BYTES_TO_COMPACT:
                 self._records.database.check_room(size // 2)
                 self._lucene.compact()
 

@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from engine.embedded.table_index import is_scattered
 from engine.lucene import jvm
+from engine.model.compaction import has_changed_much
 from engine.storage.database import VERIFIED_ON_OPENING_BYTES, folder_bytes
 from engine.storage.records import TableRecords
 
-_FEWEST_TO_COMPACT = 500
 _QUIET_SECONDS = 2
 _LONGEST_UNCOMMITTED_SECONDS = 30
 log = logging.getLogger("findwell")
@@ -124,7 +124,7 @@ class VectorIndex:
             if is_quiet or now - self._committed_at > _LONGEST_UNCOMMITTED_SECONDS:
                 self._commit()
             # Each segment is a graph of its own, and a search walks them all.
-            is_due = is_quiet and self._uncompacted >= max(_FEWEST_TO_COMPACT, self.size // 3)
+            is_due = is_quiet and has_changed_much(self._uncompacted, self.size)
             if is_due and not self.lucene.count_unfinished(self.published.snapshot):
                 self._uncompacted = 0
                 self._records.database.check_room(folder_bytes(self._folder) // 2)

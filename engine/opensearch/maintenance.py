@@ -14,6 +14,7 @@ from conf.validation import shown
 from engine.opensearch.catalog import ClusterTable
 from engine.opensearch.chunks import ChunkEmbedder, recipe_in
 from engine.opensearch.cluster import Cluster
+from engine.opensearch.compaction import Compaction
 from engine.opensearch.connection import Json, RefusedError
 from engine.opensearch.documents import ClusterDocument
 from engine.opensearch.index_move import IndexMove
@@ -31,6 +32,8 @@ _INDEXED_AT_ONCE = 200
 _EMBEDDED_AT_ONCE = 16
 _POLLED_TABLES_A_SECOND = 50
 _COUNT_LANGUAGES_SECONDS = 60
+_QUIET_SECONDS = 60
+"""By then OpenSearch has noted that the replicas have every write."""
 log = logging.getLogger("findwell")
 
 
@@ -48,6 +51,7 @@ class ClusterMaintenance(threading.Thread):
         self._connection = cluster.connection
         self._catalog, self._indexes = cluster.catalog, cluster.indexes
         self._move = IndexMove(settings, cluster, self._repeated)
+        self._compaction = Compaction(cluster.connection)
         self._counted_at = time.monotonic()
         self._documents = cluster.documents
         self._writer = cluster.writer
@@ -62,6 +66,7 @@ class ClusterMaintenance(threading.Thread):
         if self._texts:
             sweep = partial(self._sweep, self._texts)
             threading.Thread(target=self._repeat, args=[sweep], daemon=True).start()
+        threading.Thread(target=self._repeat, args=[self._compact], daemon=True).start()
         self._repeat(self._catch_up)
 
     def _repeat(self, work: Callable[[], bool]) -> None:
@@ -75,6 +80,11 @@ class ClusterMaintenance(threading.Thread):
                 if not self.stopping.is_set():
                     is_known = isinstance(error, FindwellError | OSError)
                     log.error("Upkeep has failed: %s", error, exc_info=not is_known)
+
+    def _compact(self) -> bool:
+        if not self.stopping.wait(_QUIET_SECONDS):
+            self._compaction.merge_quiet(self.tables)
+        return False
 
     def _note_model(self) -> None:
         if self._embedder and self._embedder.loaded and self._indexes.has_knn:
