@@ -58,7 +58,7 @@ class NodeBenchmark:
         for contender in alternating(contenders, self._runs):
             contender.drop(PAGES)
             contender.create(PAGES)
-            self._node.daemon.wait_until_idle()
+            self._direct.settle()  # or Findwell's merge could slow the other's turn
             seconds = contender.load(PAGES, records, len(records))
             self.figures.add(INDEXING, contender.name, len(records) / seconds)
 
