@@ -74,7 +74,8 @@ def test_further_requests_go_beside_the_first(node, client, keys):
     client.save_rule("T", "boost", Rule(filter={"Kind": "b"}, boost=2))
     key = client.create_key(NewKey(role="search", filter={"$Not": {"Kind": "c"}})).key
     limited, asked = Client(client.url, key), SearchRequest(phrase="red fox", **keys)
-    seen = requests_of(node, limited, asked)
+    # A search starts again if upkeep has just counted the new tables' languages.
+    seen = min((requests_of(node, limited, asked) for _ in range(5)), key=len)
     assert len(seen) > 2 and "script" not in "".join(seen)
     assert len(requests_of(node, limited, asked, together=len(seen) - 1)) == len(seen)
 
