@@ -104,17 +104,17 @@ class Rarities:
 
     def __init__(self, first_pass: FirstPass) -> None:
         self._first_pass = first_pass
+        self._typed = [t for t in first_pass.scored if first_pass.terms[t].is_typed]
         self._visible = 0
         self._documents: Counter[int] = Counter()
 
     def is_needed(self) -> bool:
         """An idf is one table's, counts hidden records, and is only had for a single term."""
-        first_pass = self._first_pass
-        typed = [t for t, term in enumerate(first_pass.terms) if term.is_typed]
+        first_pass, typed = self._first_pass, self._typed
         [target, *others] = first_pass.targets
         if len(first_pass.plan.sources) > len(first_pass.targets):
             return True
-        major = (target.matches[t].values() for t in typed if not first_pass.minor[t])
+        major = (target.matches(t).values() for t in typed if not first_pass.minor[t])
         lacks_idf = (not any(it.words for it in matches) for matches in major)
         return len(typed) > 1 and bool(others or _may_hide_any(target) or any(lacks_idf))
 
@@ -133,8 +133,7 @@ class Rarities:
             typed = [target.holding_as_typed(t)] if first_pass.terms[t].is_minor else []
             return all_of(target.visible, any_of([target.holding(t), *typed]))
 
-        typed = [t for t, term in enumerate(first_pass.terms) if term.is_typed]
-        for t in [None, *(t for t in typed if t not in first_pass.targets[0].absent)]:
+        for t in [None, *self._typed]:
             index, query = first_pass.across(partial(holding, t))
             round.add(index, {"query": query, **_COUNTING}, partial(read, t))
 

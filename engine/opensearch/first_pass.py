@@ -1,16 +1,22 @@
 """A plan as OpenSearch's own queries, which find the matches and choose the best by BM25."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 from engine.opensearch.catalog import ClusterTable
 from engine.opensearch.connection import Json
 from engine.opensearch.filters import filter_query, permitted
 from engine.opensearch.queries import LIVE, all_of, any_of, best_of, boosted, scoring, with_ids
-from engine.opensearch.rounds import Round
 from engine.opensearch.steering import steered
-from engine.opensearch.terms import AnalysedPhrase, FieldMatches, QueryTerm, any_term, combined
+from engine.opensearch.terms import (
+    AnalysedPhrase,
+    FieldMatches,
+    TermSequence,
+    any_sequence,
+    any_term,
+    combined,
+)
 from engine.search.plan import Filter, Plan, SearchedField, SourcePlan
 
 _USUAL_SCORE = 1.5
@@ -40,29 +46,27 @@ class TableQuery:
             f: it for f, it in enumerate(self.source.fields) if it.name in table.entry.held
         }
         """By their places in the source, those that a record has ever had."""
-        self.matches = [
-            {
-                f: found
-                for f, it in self.fields.items()
-                if not (found := self._matches(term, it)).is_empty
-            }
-            for term in analysed.terms
-        ]
-        """By term, then by field."""
+        self._matches: dict[int, dict[int, FieldMatches]] = {}
         ways = len(analysed.terms) * len(self.fields) * len(self.languages)
         self._combines = table.state.format == 1 or ways > _MOST_TERM_QUERIES
         """`combined_fields` cannot skip as term queries do, but is one clause, and always BM25."""
-        self.absent: Container[int] = ()
-        """The terms that are known to match nothing."""
         self.visible = permitted(table, self.source.guard)
         self.filter = self.filtering(self.source.filter)
 
     def filtering(self, test: Filter | None) -> Json | None:
         return filter_query(test, self.table) if test else None
 
-    def _matches(self, term: QueryTerm, field: SearchedField) -> FieldMatches:
+    def matches(self, t: int) -> dict[int, FieldMatches]:
+        """By field."""
+        if t not in self._matches:
+            found = {f: FieldMatches.of(*self._sought(t, it)) for f, it in self.fields.items()}
+            self._matches[t] = {f: it for f, it in found.items() if not it.is_empty}
+        return self._matches[t]
+
+    def _sought(self, t: int, field: SearchedField) -> tuple[list[TermSequence], list[Json]]:
+        term = self._analysed.terms[t]
         sequences = term.matches(field, self.table.name, self.languages)
-        return FieldMatches.of(sequences, term.compounds(field, self.languages))
+        return sequences, term.compounds(field, self.languages)
 
     def typed(self, t: int) -> dict[int, FieldMatches]:
         term = self._analysed.terms[t]
@@ -71,10 +75,15 @@ class TableQuery:
 
     def holding(self, t: int) -> Json:
         """The records that a term matches, scored by it."""
-        return best_of(self._ways(self.matches[t], combines=self._combines), _OTHER_WAYS)
+        return best_of(self._ways(self.matches(t), combines=self._combines), _OTHER_WAYS)
 
     def holding_as_typed(self, t: int) -> Json:
         return any_of(self._ways(self.typed(t), combines=True))
+
+    def _holding_any(self, terms: Iterable[int]) -> Json:
+        sought = [self._sought(t, field) for t in terms for field in self.fields.values()]
+        sequences = any_sequence(it for sequences, _ in sought for it in sequences)
+        return any_of(sequences + [it for _, compounds in sought for it in compounds])
 
     def _ways(self, by_field: dict[int, FieldMatches], *, combines: bool) -> list[Json]:
         ways = []
@@ -97,18 +106,19 @@ class TableQuery:
         """Those of a `bool` query."""
         clauses: dict[str, list[Json]] = {"must": [], "should": [], "must_not": []}
         terms, is_all_minor = self._analysed.terms, self._analysed.has_only_stop_words
+        unscored = self._analysed.unscored
         alternatives: dict[int | None, list[Json]] = defaultdict(list)
         for t, term in enumerate(terms):
-            if (typed := term.clause.instead_of) is not None:
+            if (typed := term.clause.instead_of) is not None and t not in unscored:
                 share = _COMPOUND if term.clause.mode == "part" else _ALTERNATIVE
                 alternatives[typed].append(boosted(self.holding(t), share))
+        if unscored:
+            clauses["should"].append(scoring(self._holding_any(sorted(unscored)), _ALTERNATIVE))
+        if prohibited := [t for t, term in enumerate(terms) if term.is_prohibited]:
+            clauses["must_not"].append(self._holding_any(prohibited))
         for t, term in enumerate(terms):
-            is_required = term.is_required(even_if_minor=is_all_minor)
-            if t in self.absent and not (is_required or alternatives[t]):
-                continue
-            if term.is_prohibited:
-                clauses["must_not"].append(self.holding(t))
-            elif term.is_typed:
+            if term.is_typed and t not in unscored:
+                is_required = term.is_required(even_if_minor=is_all_minor)
                 weight = term.clause.weight * (
                     _STOP_WORD if term.is_minor and not is_all_minor else 1
                 )
@@ -151,22 +161,12 @@ class FirstPass:
         self.targets = [TableQuery(n, plan, table, self.analysed) for n, table in tables.items()]
         self._by_alias = {it.table.index: it for it in self.targets}
         self.has_words = any(term.is_typed for term in self.terms)
+        self.scored = [
+            t
+            for t, term in enumerate(self.terms)
+            if not term.is_prohibited and t not in self.analysed.unscored
+        ]
         self.minor = [it.is_minor and not self.analysed.has_only_stop_words for it in self.terms]
-
-    def leave_out_absent(self, round: Round) -> None:
-        """A pasted text has more words than OpenSearch takes, but records may hold few of them."""
-        absent: set[int] = set()
-
-        def read(t: int, answer: Json) -> None:
-            if not answer["hits"]["total"]["value"]:
-                absent.add(t)
-
-        for t in range(len(self.terms)):
-            index, query = self.across(lambda it, t=t: all_of(it.holding(t), it.visible))  # type: ignore[misc]
-            round.add(index, {"query": query, "size": 0, "terminate_after": 1}, partial(read, t))
-        round.send()
-        for target in self.targets:
-            target.absent = absent
 
     def target_of(self, hit: Json) -> TableQuery:
         return self._by_alias[hit["_index"].rpartition("-")[0]]

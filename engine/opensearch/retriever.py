@@ -25,7 +25,6 @@ from engine.search.retriever import Retriever
 from engine.search.sources import SearchedTable
 from findwell import FindwellError
 
-_LONG_PHRASE = 100
 _NOT_COLLAPSED = "On OpenSearch, Collapse passes over a script's records, so each is a hit."
 _LACKS_TEXT = "The store that holds large texts cannot be reached, so some hits lack their text."
 
@@ -61,10 +60,6 @@ class OpenSearchRetriever(Retriever):
         self._first_pass = FirstPass(plan, {n: view.table for n, view in self._views.items()})
         preference = "p" + digest(" ".join(clause.text for clause in plan.clauses))
         round = Round(self._connection.until(deadline), preference)
-        if len(plan.clauses) > _LONG_PHRASE:
-            self._first_pass.leave_out_absent(round)
-        if time.monotonic() >= deadline:  # a word may wrongly have been found absent
-            return TopMatches(0, 0, True, [])
         sample = None
         if plan.spelling and len(self._views) == len(sources):
             sample = SpellingSample(self._first_pass, plan.spelling, self._add_sampled)

@@ -79,10 +79,9 @@ class SignalQueries:
         self._target, self._own = target, _Named([], [])
         self._idfs: dict[tuple[str, ...], int] = {}
         shares = self._plan.page.shares
-        for t, term in enumerate(self._terms):
-            if not term.is_prohibited and t not in target.absent:
-                self._frequency(t)
-                self._typed(t)
+        for t in self._first_pass.scored:
+            self._frequency(t)
+            self._typed(t)
         if "Exact" in shares:
             self._whole_values()
         if "Section" in shares and target.source.headings and target.table.state.format > 1:
@@ -91,8 +90,8 @@ class SignalQueries:
             self._add(
                 Measure("boost", [], number), scoring(filter_query(boost.filter, target.table), 1)
             )
-        for t, term in enumerate(self._terms if "Location" in shares else ()):
-            if term.is_typed and t not in target.absent:
+        for t in self._first_pass.scored if "Location" in shares else ():
+            if self._terms[t].is_typed:
                 self._location(t)
         for (first, second), gap in self._pairs().items() if "Distance" in shares else ():
             self._distance(first, second, gap)
@@ -118,7 +117,7 @@ class SignalQueries:
 
     def _frequency(self, t: int) -> None:
         catenated: dict[tuple[str, ...], dict[str, float]] = {}
-        for f, it in self._target.matches[t].items():
+        for f, it in self._target.matches(t).items():
             if it.unscored:
                 self._add(Measure("frequency", [t], f), scoring(any_of(it.unscored), 1))
             if it.words:
@@ -207,7 +206,7 @@ class SignalQueries:
         self._add(measure, any_term(layout.NAMES, key))
 
     def _location(self, t: int) -> None:
-        for f, it in self._target.matches[t].items():
+        for f, it in self._target.matches(t).items():
             field, measure = self._target.fields[f], Measure("location", [t], f)
             rows = [" ".join(row) for row in _rows(it)] or it.catenated
             if field.derived or not (rows or it.unscored):
@@ -223,19 +222,19 @@ class SignalQueries:
 
     def _pairs(self) -> dict[tuple[int, int], int]:
         """The terms that follow each other in the phrase, and how many words apart."""
-        minor, absent = self._first_pass.minor, self._target.absent
+        minor, unscored = self._first_pass.minor, self._first_pass.analysed.unscored
         major = [(at, t) for at, t in enumerate(self._plan.sequence) if not minor[t]]
         return {
             (a, b): j - i
             for (i, a), (j, b) in pairwise(major)
-            if a != b and a not in absent and b not in absent
+            if a != b and unscored.isdisjoint((a, b))
         }
 
     def _distance(self, first: int, second: int, gap: int) -> None:
         """A sloppy phrase counts words that are d apart 1/d. A short reach makes up for 1/d²."""
-        matches = self._target.matches
-        for f in matches[first].keys() & matches[second].keys():
-            a, b = matches[first][f], matches[second][f]
+        of_first, of_second = map(self._target.matches, (first, second))
+        for f in of_first.keys() & of_second.keys():
+            a, b = of_first[f], of_second[f]
             if compounds := [it for it in a.words if it in b.words]:
                 measure = Measure("distance", [first, second], f, [self._idf(a.name, compounds)])
                 self._add(measure, self._bm25(a.name, compounds))

@@ -82,6 +82,7 @@ class SpellingSample:
         for t in dict.fromkeys(self._plan.sequence):
             term, use = self._terms[t], uses[t]
             is_spelt = term.words and term.clause.mode in ("word", "exact") and not term.is_minor
+            is_spelt = is_spelt and t not in self._first_pass.analysed.unscored
             is_rare = use.holders < least or (self._spelling.typos and not use.typed)
             is_rare &= not use.holders or any(_may_be_doubted(it.title) for it in term.words)
             if is_spelt and is_rare and len(self._doubted) < _MOST_DOUBTED:

@@ -1,17 +1,19 @@
 """What each clause of a phrase matches in each field. QueryTerm.java has the same rules."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
-from engine.opensearch.queries import all_of
+from engine.opensearch.queries import all_of, any_value
 from engine.search.compounds import LANGUAGES, SHORTEST_PART
 from engine.search.plan import Clause, SearchedField
 from engine.search.query_words import QueryWord, query_words
 
+_MOST_SCORED = 100
 _LONGEST_FUZZY_WORD = 40
 MOST_ENDINGS = 10_000
 MOST_NEAR_SPELLINGS = 50
@@ -113,6 +115,18 @@ def any_term(field: str, terms: Sequence[str], boost: float = 1) -> Json:
     return {"match": {field: {"query": " ".join(terms), "boost": boost}}}
 
 
+def any_sequence(sequences: Iterable[TermSequence]) -> list[Json]:
+    """Unscored. All single terms of a field are one clause."""
+    singles: dict[str, list[str]] = defaultdict(list)
+    others = []
+    for it in dict.fromkeys(sequences):
+        if len(it.row) > 1 or it.is_prefix or it.edits:
+            others.append(it.query())
+        else:
+            singles[it.field] += it.terms
+    return [any_value(*each) for each in singles.items()] + others
+
+
 def combined(terms: Iterable[str], weights: dict[str, float]) -> Json:
     """BM25F of any of the terms in these fields."""
     fields = [f"{name}^{weight}" for name, weight in weights.items()]
@@ -145,6 +159,20 @@ class AnalysedPhrase:
         ]
         """Those in which the phrase holds nothing but stop words."""
         self.has_only_stop_words = self.main in self.stop_languages
+        self.unscored = self._unscored()
+        """The terms that only match. A pasted text has more than OpenSearch takes one by one."""
+
+    def _unscored(self) -> set[int]:
+        """The longest words are scored, as the likeliest to be rare."""
+        terms = self.terms
+        optional = [
+            t
+            for t, it in enumerate(terms)
+            if it.is_typed and not it.is_required(even_if_minor=self.has_only_stop_words)
+        ]
+        optional.sort(key=lambda t: (terms[t].is_minor, -len(terms[t].clause.text)))
+        surplus = set(optional[_MOST_SCORED:])
+        return surplus | {t for t, it in enumerate(terms) if it.clause.instead_of in surplus}
 
     def stems(self, text: str, language: str) -> list[str]:
         """One for each of its words that is no stop word."""

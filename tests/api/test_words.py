@@ -143,8 +143,17 @@ def test_a_number_or_date_after_a_colon_filters(api):
 
 
 def test_a_long_run_of_characters_is_a_phrase_like_any_other(api):
-    api.put(A="一丁")
-    assert api.found("".join(map(chr, range(0x4E00, 0x4E00 + 8000)))) == "A"
+    run = "".join(map(chr, range(0x4E00, 0x4E00 + 8000)))
+    api.put(A=run[:2], B=run[-2:], C="fox")
+    assert api.found(run) == "AB"
+
+
+def test_a_pasted_text_finds_its_record_first_and_those_with_any_of_its_words(api):
+    words = [f"w{n}x" for n in range(1200)]
+    api.put(A=" ".join(words), B=words[0], C=" ".join(words[-300:]), D="fox", E="w1x hen")
+    found = api.search(" ".join(words) + " -hen")
+    assert [hit["Id"] for hit in found["Hits"]] == ["A", "C", "B"]
+    assert api.marked(found["Hits"][2]) == [words[0]] and not found.get("Notice")
 
 
 def test_a_field_left_out_of_sources_cannot_be_reached_by_name(api):
