@@ -21,7 +21,7 @@ from conf.pages import PAGES
 from findwell import Record
 from pylucene.steps import say
 
-PARTS = ("disk", "pages", "growth")
+PARTS = ("disk", "index", "search", "growth")
 ON_NODE, BUILT_IN = "Findwell on OpenSearch", "Built-in engine"
 SMALL, LARGE = "1×", "10×"
 DISK, UNMERGED = "kB for each crawled page", "The same as the crawl ends"
@@ -61,6 +61,11 @@ class NodeBenchmark:
             self._direct.settle()  # or Findwell's merge could slow the other's turn
             seconds = contender.load(PAGES, records, len(records))
             self.figures.add(INDEXING, contender.name, len(records) / seconds)
+
+    def fill(self, records: list[Record]) -> None:
+        for contender in (self._ours, self._direct):
+            contender.create(PAGES)
+            contender.load(PAGES, records, len(records))
 
     def disk(self, folder: Path) -> None:
         """After real crawls, whose PageRank and link texts rewrite every page."""
@@ -136,8 +141,11 @@ def main(
         benchmark = NodeBenchmark(node, server, runs)
         if "disk" in parts:
             benchmark.disk(folder / "built-in")
-        if "pages" in parts:
+        if "index" in parts:
             benchmark.indexing(records)
+        elif "search" in parts:
+            benchmark.fill(records)
+        if "search" in parts:
             benchmark.searches(QueryMaker(records).top_ten(2000), seconds, warm_up)
         if "growth" in parts:
             text = " ".join(record.get("Text", "") for record in records)

@@ -42,6 +42,11 @@ class ClusterTable:
         return self.entry.name
 
     @property
+    def backing_index(self) -> str:
+        """The one behind the alias."""
+        return f"{self.index}-{self.state.number}"
+
+    @property
     def layout(self) -> int:
         """Rises with a declaration or a release that records must be indexed again for."""
         return self._layouts[-1]
@@ -277,6 +282,11 @@ class ClusterCatalog:
                 return True
         lease = {"server": self._server, "until": now + seconds}
         return bool(self._put(f"turn-{work}", lease, _unchanged(stored)))
+
+    def release_lease(self, work: str) -> None:
+        stored = self._get(f"turn-{work}")
+        if stored and stored["_source"]["server"] == self._server:
+            self._put(f"turn-{work}", stored["_source"] | {"until": 0}, _unchanged(stored))
 
     def store(self, id: str, document: Json | None) -> None:
         """Whatever was there before. None deletes it."""

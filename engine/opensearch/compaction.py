@@ -21,7 +21,7 @@ class Compaction:
     def merge_quiet(self, tables: list[ClusterTable]) -> None:
         """Those that have had no write since the last call."""
         answer = self._connection.call("GET", f"/{self._connection.prefix}*/{_STATISTICS}")
-        ours = {f"{it.index}-{it.state.number}" for it in tables if not it.state.is_moving}
+        ours = {it.backing_index for it in tables if not it.state.is_moving}
         found = answer.get("indices", {})
         indexes = {name: found[name]["primaries"] for name in ours & found.keys()}
         before, self._written = self._written, {name: _writes(it) for name, it in indexes.items()}

@@ -113,8 +113,8 @@ class DocumentStore:
             yield some
             more["search_after"] = [getattr(some[-1].stored, name) for name in order]
 
-    def counts(self, asked: Sequence[tuple[ClusterTable, Json]], up_to: int = 0) -> list[int]:
-        counting = {"size": 0, "track_total_hits": up_to or True}
+    def counts(self, asked: Sequence[tuple[ClusterTable, Json]]) -> list[int]:
+        counting = {"size": 0, "track_total_hits": True}
         searches = [(table.index, counting | {"query": query}) for table, query in asked]
         return [it["hits"]["total"]["value"] for it in self._connection.searches(searches)]
 

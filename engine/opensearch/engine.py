@@ -65,7 +65,7 @@ class OpenSearchEngine(SearchEngine):
         self._maintenance.start()
 
     def close(self) -> None:
-        self._maintenance.stopping.set()
+        self._maintenance.stop()
         if self._executor.embedder:
             self._executor.embedder.close()
 

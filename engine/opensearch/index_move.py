@@ -76,7 +76,7 @@ class IndexMove:
         """False once it has caught up with what was written before the call."""
         done = (self._catalog.stored(progress_id(table)) or {}).get("done", {})
         safe = {shard: it["global_checkpoint"] for shard, it in self._sequences(table).items()}
-        self._call("POST", f"/{_old_index(table)}/_refresh")
+        self._call("POST", f"/{table.backing_index}/_refresh")
         has_more = False
         for shard, last in safe.items():
             body = {
@@ -87,7 +87,7 @@ class IndexMove:
                 "track_total_hits": False,
             }
             only = f"_shards:{shard}|_primary"
-            answer = self._cluster.connection.search(_old_index(table), body, preference=only)
+            answer = self._cluster.connection.search(table.backing_index, body, preference=only)
             if documents := as_documents(answer["hits"]["hits"]):
                 self._copy(table, documents, alias)
                 done[shard] = documents[-1].sequence
@@ -103,12 +103,12 @@ class IndexMove:
 
     def _sequences(self, table: ClusterTable) -> dict[str, Json]:
         """Of each primary shard."""
-        index = _old_index(table)
+        index = table.backing_index
         shards = self._call("GET", f"/{index}/_stats/docs?level=shards")["indices"][index]["shards"]
         return {n: it["seq_no"] for n in shards for it in shards[n] if it["routing"]["primary"]}
 
     def _switch(self, table: ClusterTable) -> None:
-        old, new, alias = _old_index(table), _next_index(table), _next_alias(table)
+        old, new, alias = table.backing_index, _next_index(table), _next_alias(table)
         try:
             self._copy_last(table, alias)
             self._indexes.map_fields(alias, self._catalog.reloaded(table).schema)
@@ -130,7 +130,7 @@ class IndexMove:
         self._end(table)
 
     def _copy_last(self, table: ClusterTable, alias: str) -> None:
-        old = _old_index(table)
+        old = table.backing_index
         blocked = self._call("PUT", f"/{old}/_block/write")
         # An index that was blocked already is not listed.
         if blocked["indices"] and not blocked["shards_acknowledged"]:
@@ -168,13 +168,9 @@ def progress_id(table: ClusterTable) -> str:
     return f"move-{table.entry.key}-{table.state.number}"
 
 
-def _old_index(table: ClusterTable) -> str:
-    return f"{table.index}-{table.state.number}"
-
-
 def _next_index(table: ClusterTable) -> str:
     return f"{table.index}-{table.state.number + 1}"
 
 
 def _next_alias(table: ClusterTable) -> str:
-    return f"{_old_index(table)}-next"
+    return f"{table.backing_index}-next"

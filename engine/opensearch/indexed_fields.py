@@ -27,6 +27,7 @@ class _Batch(msgspec.Struct):
     """For each, stands for its values in the fields in which copies must agree."""
     fields: dict[str, str]
     sids: dict[str, str]
+    dense: list[str]
 
 
 def indexed_fields(changes: Sequence[Change], schema: TableSchema) -> list[tuple[Json, bytes]]:
@@ -42,6 +43,7 @@ def indexed_fields(changes: Sequence[Change], schema: TableSchema) -> list[tuple
         identities,
         {name: layout.names(name).words.removesuffix("words") for name in searched},
         {sid: layout.sid_prefix(sid) for sid in sids if sid is not None},
+        layout.dense_fields(schema),
     )
     return list(zip(plain, jvm.document_members(batch), strict=True))
 

@@ -166,6 +166,17 @@ def index_definition(
     }
 
 
+def dense_fields(schema: TableSchema) -> list[str]:
+    """Those with many terms, which every document has, if only empty. That changes no score.
+
+    If one document lacks a field, Lucene scans the others' norms for each term that it writes.
+    """
+    mapped = field_mappings(schema)
+    fields = [names(schema.body or "").words]
+    fields += [names(HEADINGS).words, NAMES] if schema.divided else []
+    return [it for it in fields if it in mapped]
+
+
 def sizing(shards: int, replicas: int) -> Json:
     return {"number_of_shards": shards, "auto_expand_replicas": f"0-{replicas}"}
 

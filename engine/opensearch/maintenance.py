@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import compress
@@ -58,6 +58,7 @@ class ClusterMaintenance(threading.Thread):
         self._texts = cluster.texts
         self._embedder = embedder
         self._failing: set[str] = set()
+        self._has_lease = False
         self.tables = self._catalog.tables()
         """Those of all tenants, as they were last polled."""
         self._note_model()
@@ -68,6 +69,14 @@ class ClusterMaintenance(threading.Thread):
             threading.Thread(target=self._repeat, args=[sweep], daemon=True).start()
         threading.Thread(target=self._repeat, args=[self._compact], daemon=True).start()
         self._repeat(self._catch_up)
+        if self._has_lease:
+            with suppress(FindwellError):  # it then runs out by itself
+                self._catalog.release_lease("indexing")
+
+    def stop(self) -> None:
+        self.stopping.set()
+        if self._has_lease:
+            self.join(_PAUSE_SECONDS)
 
     def _repeat(self, work: Callable[[], bool]) -> None:
         """`work` returns True if it has more to do at once."""
@@ -82,7 +91,8 @@ class ClusterMaintenance(threading.Thread):
                     log.error("Upkeep has failed: %s", error, exc_info=not is_known)
 
     def _compact(self) -> bool:
-        if not self.stopping.wait(_QUIET_SECONDS):
+        is_due = not self.stopping.wait(_QUIET_SECONDS)
+        if is_due and self._catalog.take_lease("merging", 3 * _QUIET_SECONDS):
             self._compaction.merge_quiet(self.tables)
         return False
 
@@ -108,32 +118,37 @@ class ClusterMaintenance(threading.Thread):
         due = sorted(filter(self._move.is_due, tables), key=lambda it: not it.state.is_moving)
         behind = [it for it in due if it.index in self._failing]
         behind += [it for it in due if it.index not in self._failing][:1]
-        behind += self._behind([it for it in tables if not self._move.is_due(it)])
-        has_lease = behind and self._catalog.take_lease("indexing", _LEASE_SECONDS)
-        if has_lease and sum(map(self._advance, behind)):
+        sizes, lagging = self._poll(tables)
+        behind += [it for it in lagging if not self._move.is_due(it)]
+        # A server with a model keeps the lease, or two with different ones would undo each other.
+        wants_lease = bool(behind or (self._embedder and self._embedder.ready))
+        self._has_lease = wants_lease and self._catalog.take_lease("indexing", _LEASE_SECONDS)
+        if self._has_lease and sum(map(self._advance, behind)):
             return True
-        self._count(tables)
+        self._count_languages(zip(tables, sizes, strict=False))
         self.stopping.wait(len(tables) // _POLLED_TABLES_A_SECOND)
         return False
 
-    def _count(self, tables: list[ClusterTable]) -> None:
+    def _poll(self, tables: list[ClusterTable]) -> tuple[list[int], list[ClusterTable]]:
+        """How many documents each has, and those with records to index or to embed."""
+        asked = [(it.index, {"size": 0, "track_total_hits": True}) for it in tables]
+        for it in tables:
+            lagging = any_of([outdated(it), self.unembedded(it)])
+            asked.append((it.index, {"size": 0, "track_total_hits": 1, "query": lagging}))
+        try:
+            counts = [it["hits"]["total"]["value"] for it in self._connection.searches(asked)]
+        except RefusedError:  # one has lost its index
+            return [], tables
+        return counts[: len(tables)], list(compress(tables, counts[len(tables) :]))
+
+    def _count_languages(self, sizes: Iterable[tuple[ClusterTable, int]]) -> None:
         """A search takes its stop words from the commonest language of the largest table."""
         if is_due := time.monotonic() > self._counted_at + _COUNT_LANGUAGES_SECONDS:
             self._counted_at = time.monotonic()
-        with suppress(RefusedError):  # one has lost its index
-            counts = self._documents.counts([(it, {"match_all": {}}) for it in tables])
-            for table, count in zip(tables, counts, strict=True):
-                may_have_changed = is_due and len(table.state.languages) > 1
-                if may_have_changed or count.bit_length() != table.state.magnitude:
-                    self._catalog.count_languages(table, count)
-
-    def _behind(self, tables: list[ClusterTable]) -> list[ClusterTable]:
-        """Those with records to index or to embed."""
-        asked = [(it, any_of([outdated(it), self.unembedded(it)])) for it in tables]
-        try:
-            return list(compress(tables, self._documents.counts(asked, up_to=1)))
-        except RefusedError:  # one has lost its index
-            return tables
+        for table, size in sizes:
+            may_have_changed = is_due and len(table.state.languages) > 1
+            if may_have_changed or size.bit_length() != table.state.magnitude:
+                self._catalog.count_languages(table, size)
 
     def _advance(self, table: ClusterTable) -> bool:
         try:

@@ -5,10 +5,12 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+import urllib3
 
 from findwell import Client, Facet, FindwellError, NewKey, Rule, SearchRequest
 from support.relay import Relay
 from support.servers import Server
+from support.websites import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,17 @@ def client(server):
     return server.client
 
 
+def wait_for_upkeep(node, client):
+    """It notes each table's size in the catalog, after which a search starts again."""
+
+    def noted():
+        found = urllib3.request("GET", f"{node.url}/requests-catalog/_search?q=tenant:*").json()
+        return sorted(it["_source"]["state"]["magnitude"] for it in found["hits"]["hits"])
+
+    sizes = sorted(it.count.bit_length() for it in client.tables())
+    wait_until(lambda: noted() == sizes)
+
+
 def requests_of(node, client, request, together=1):
     """Those of one search, which background work's are told from by the lack of a `preference`."""
     seen, barrier = [], threading.Barrier(together, timeout=60)
@@ -50,6 +63,7 @@ def requests_of(node, client, request, together=1):
 
 def test_a_search_is_two_requests_with_no_script(node, client):
     asked = SearchRequest(phrase="red fox", filter={"Kind": "a"}, facets=["Kind"], explain=True)
+    wait_for_upkeep(node, client)
     first, second = requests_of(node, client, asked)
     positional = json.dumps(json.loads(first)["rescore"])
     assert "match_phrase" in positional and "intervals" in positional
@@ -74,8 +88,8 @@ def test_further_requests_go_beside_the_first(node, client, keys):
     client.save_rule("T", "boost", Rule(filter={"Kind": "b"}, boost=2))
     key = client.create_key(NewKey(role="search", filter={"$Not": {"Kind": "c"}})).key
     limited, asked = Client(client.url, key), SearchRequest(phrase="red fox", **keys)
-    # A search starts again if upkeep has just counted the new tables' languages.
-    seen = min((requests_of(node, limited, asked) for _ in range(5)), key=len)
+    wait_for_upkeep(node, client)
+    seen = requests_of(node, limited, asked)
     assert len(seen) > 2 and "script" not in "".join(seen)
     assert len(requests_of(node, limited, asked, together=len(seen) - 1)) == len(seen)
 

@@ -7,6 +7,7 @@ from bench.processes import scratch_folder
 from findwell import SearchRequest
 from support.embeddings import EmbeddingService, wait_for_vectors
 from support.servers import Server
+from support.websites import wait_until
 
 HYBRID = SearchRequest(phrase="settee", hybrid=True)
 LONG = "".join(f"Paragraph {n} is about thing{n}. " * 15 + "\n\n" for n in range(12))
@@ -38,6 +39,24 @@ def test_a_table_gets_its_graph_later_and_no_text_is_embedded_twice(
         assert "a" not in [hit.id for hit in client.search(HYBRID).hits]
         wait_for_vectors(client)
         assert len(service.passages) - embedded == 2
+
+
+def test_of_two_servers_with_different_models_the_first_has_its_way_until_it_stops(
+    tmp_path, cluster_settings, service
+):
+    cluster = cluster_settings(tmp_path)
+    with EmbeddingService() as other, Server(tmp_path / "1", service.settings() + cluster) as first:
+        first.client.put("T", "a", {"Text": "couch"})
+        wait_for_vectors(first.client)
+        with Server(tmp_path / "2", other.settings("wider") + cluster) as second:
+            wait_until(lambda: second.client.table("T").rebuilding)
+            for id in "bcd":
+                second.client.put("T", id, {"Text": f"heron {id}"})
+                wait_for_vectors(first.client)
+            assert not other.passages and not first.client.table("T").rebuilding
+            first.stop()
+            wait_for_vectors(second.client)
+            assert [hit.id for hit in second.client.search(HYBRID).hits] == ["a"]
 
 
 @pytest.mark.usefixtures("opensearch")  # so that the two nodes are not busy at once

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.lucene.util.BytesRef;
 import org.apache.lucene.util.BytesRefBuilder;
 import org.findwell.Json;
@@ -19,18 +21,23 @@ import org.findwell.analysis.Analysis.Word;
  * engine/opensearch/layout.py describes them, and writes the others.
  */
 public final class ClusterDocument {
-  /** `fields` has what a table's field is called there, and `sids` what stands for a sub-id. */
+  /**
+   * `fields` has what a table's field is called there, and `sids` what stands for a sub-id. Those in
+   * `dense` are written even if they are empty.
+   */
   record Batch(
       List<Change> changes,
       long[] identities,
       Map<String, String> fields,
-      Map<String, String> sids) {}
+      Map<String, String> sids,
+      List<String> dense) {}
 
   private static final byte[] NO_SID = {};
 
   private final Analysis analysis;
   private final Batch batch;
   private final BytesRefBuilder json = new BytesRefBuilder();
+  private final Set<String> written = new HashSet<>();
 
   private ClusterDocument(Analysis analysis, Batch batch) {
     this.analysis = analysis;
@@ -48,6 +55,7 @@ public final class ClusterDocument {
   }
 
   private void write(Change change, long identity) throws IOException {
+    written.clear();
     for (Change.Text text : change.texts() == null ? List.<Change.Text>of() : change.texts()) {
       Fingerprint.Builder fingerprint = change.fingerprintOf(text, analysis);
       String field = batch.fields.get(text.name());
@@ -60,6 +68,11 @@ public final class ClusterDocument {
     }
     if (change.outline() != null) {
       sections(change.outline(), change.language());
+    }
+    for (String field : batch.dense) {
+      if (!written.contains(field)) {
+        append(",\"" + field + "\":\"\"");
+      }
     }
   }
 
@@ -80,6 +93,7 @@ public final class ClusterDocument {
               features.append(' ');
             });
     append(",\"f_names\":\"" + features + "\"");
+    written.add("f_names");
   }
 
   /** Positions are parted by spaces, and the terms of one position by bars. */
@@ -120,6 +134,7 @@ public final class ClusterDocument {
       json.setLength(before);
     } else {
       append("]");
+      written.add(field);
     }
   }
 
