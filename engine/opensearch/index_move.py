@@ -97,6 +97,7 @@ class IndexMove:
 
     def _copy(self, table: ClusterTable, documents: list[ClusterDocument], alias: str) -> None:
         table = self._catalog.reloaded(table)  # so that it has every field that they hold
+        self._indexes.map_fields(alias, table.schema)
         state = self._indexes.inspect(alias, table.state)
         into = dataclasses.replace(table, index=alias, state=state)
         self._cluster.writer.put(table, self._repeater(documents), into=into)

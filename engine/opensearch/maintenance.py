@@ -131,7 +131,8 @@ class ClusterMaintenance(threading.Thread):
 
     def _poll(self, tables: list[ClusterTable]) -> tuple[list[int], list[ClusterTable]]:
         """How many documents each has, and those with records to index or to embed."""
-        asked = [(it.index, {"size": 0, "track_total_hits": True}) for it in tables]
+        counting: Json = {"size": 0, "track_total_hits": True}
+        asked = [(it.index, counting) for it in tables]
         for it in tables:
             lagging = any_of([outdated(it), self.unembedded(it)])
             asked.append((it.index, {"size": 0, "track_total_hits": 1, "query": lagging}))

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from engine.model.values import digest
 from engine.opensearch.connection import Json
 
+MOST_CLAUSES = 1000
+"""OpenSearch takes 1,024 in one query."""
 LIVE = {"term": {"live": True}}
 _MOST_VALUES = 65_536
 """OpenSearch's default for `index.max_terms_count`."""

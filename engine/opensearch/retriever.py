@@ -58,6 +58,8 @@ class OpenSearchRetriever(Retriever):
             return super().find(plan, sources)
         deadline = time.monotonic() + plan.seconds
         self._first_pass = FirstPass(plan, {n: view.table for n, view in self._views.items()})
+        if time.monotonic() >= deadline:
+            return TopMatches(0, 0, True, [])
         preference = "p" + digest(" ".join(clause.text for clause in plan.clauses))
         round = Round(self._connection.until(deadline), preference)
         sample = None

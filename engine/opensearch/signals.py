@@ -13,7 +13,7 @@ from engine.opensearch import layout
 from engine.opensearch.connection import Json
 from engine.opensearch.filters import filter_query
 from engine.opensearch.first_pass import FirstPass, TableQuery
-from engine.opensearch.queries import any_of, scoring
+from engine.opensearch.queries import MOST_CLAUSES, any_of, scoring
 from engine.opensearch.terms import FieldMatches, any_term, combined, whole_values
 from engine.search.plan import JavaMessage
 
@@ -28,8 +28,7 @@ MOST_NAME_WORDS = 3
 _NAMING_TERMS = 7
 _PAIRED_SPELLINGS = 8
 _MOST_POSITIONAL = 100
-"""Of each table. OpenSearch takes 1,024 clauses in one query."""
-_MOST_CLAUSES = 1000
+"""Of each table, which leaves room for the others' within MOST_CLAUSES."""
 
 
 class Measure(JavaMessage):
@@ -69,9 +68,7 @@ class SignalQueries:
         """Lucene drops an optional filter, so these are run on the hits alone."""
         positional, others = self._named[target.number]
         named = others if is_rescored else others + positional
-        parts = (
-            any_of(named[at : at + _MOST_CLAUSES]) for at in range(0, len(named), _MOST_CLAUSES)
-        )
+        parts = (any_of(named[at : at + MOST_CLAUSES]) for at in range(0, len(named), MOST_CLAUSES))
         optional = {"bool": {"filter": {"match_all": {}}, "should": list(parts)}}
         return {"bool": {"must": query, "filter": optional}} if named else query
 

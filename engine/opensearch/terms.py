@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from engine.opensearch import layout
 from engine.opensearch.connection import Json
-from engine.opensearch.queries import all_of, any_value
+from engine.opensearch.queries import MOST_CLAUSES, all_of, any_of, any_value
 from engine.search.compounds import LANGUAGES, SHORTEST_PART
 from engine.search.plan import Clause, SearchedField
 from engine.search.query_words import QueryWord, query_words
@@ -118,13 +118,28 @@ def any_term(field: str, terms: Sequence[str], boost: float = 1) -> Json:
 def any_sequence(sequences: Iterable[TermSequence]) -> list[Json]:
     """Unscored. All single terms of a field are one clause."""
     singles: dict[str, list[str]] = defaultdict(list)
-    others = []
+    rows, others = [], []
     for it in dict.fromkeys(sequences):
-        if len(it.row) > 1 or it.is_prefix or it.edits:
+        if it.is_prefix or it.edits:
             others.append(it.query())
+        elif len(it.row) > 1:
+            rows.append(it)
         else:
             singles[it.field] += it.terms
+    others += [_any_row(rows)] if len(rows) > _MOST_SCORED else [it.query() for it in rows]
     return [any_value(*each) for each in singles.items()] + others
+
+
+def _any_row(rows: Sequence[TermSequence]) -> Json:
+    """A text without spaces is a row for each character. A function's clauses count apart."""
+    starts = any_of(any_sequence(it._replace(row=it.row[:1]) for it in rows))
+    functions = [
+        {"filter": any_of(it.query() for it in rows[at : at + MOST_CLAUSES]), "weight": 2}
+        for at in range(0, len(rows), MOST_CLAUSES)
+    ]
+    # A record that passes no function's filter scores 1.
+    modes = {"score_mode": "first", "boost_mode": "replace", "min_score": 2}
+    return {"function_score": {"query": starts, "functions": functions, **modes}}
 
 
 def combined(terms: Iterable[str], weights: dict[str, float]) -> Json:
@@ -163,15 +178,20 @@ class AnalysedPhrase:
         """The terms that only match. A pasted text has more than OpenSearch takes one by one."""
 
     def _unscored(self) -> set[int]:
-        """The longest words are scored, as the likeliest to be rare."""
+        """Of each stretch of the text the longest word is scored, as the likeliest to be rare."""
         terms = self.terms
         optional = [
             t
             for t, it in enumerate(terms)
             if it.is_typed and not it.is_required(even_if_minor=self.has_only_stop_words)
         ]
-        optional.sort(key=lambda t: (terms[t].is_minor, -len(terms[t].clause.text)))
-        surplus = set(optional[_MOST_SCORED:])
+        surplus = set(optional)
+        for n in range(_MOST_SCORED):
+            start, end = (it * len(optional) // _MOST_SCORED for it in (n, n + 1))
+            if stretch := optional[start:end]:
+                surplus.remove(
+                    max(stretch, key=lambda t: (not terms[t].is_minor, len(terms[t].clause.text)))
+                )
         return surplus | {t for t, it in enumerate(terms) if it.clause.instead_of in surplus}
 
     def stems(self, text: str, language: str) -> list[str]:

@@ -144,8 +144,8 @@ def test_a_number_or_date_after_a_colon_filters(api):
 
 def test_a_long_run_of_characters_is_a_phrase_like_any_other(api):
     run = "".join(map(chr, range(0x4E00, 0x4E00 + 8000)))
-    api.put(A=run[:2], B=run[-2:], C="fox")
-    assert api.found(run) == "AB"
+    api.put(A=run[:2], B=run[-2:], C="fox", D=run[5] + run[7], E=run[4003:4005])
+    assert api.found(run) == "ABE"
 
 
 def test_a_pasted_text_finds_its_record_first_and_those_with_any_of_its_words(api):

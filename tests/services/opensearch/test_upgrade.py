@@ -94,7 +94,7 @@ def test_a_move_resumes_and_loses_no_write_that_comes_meanwhile(tmp_path, restor
             expected["n1"] |= {"Stamp": 6, "Size": -1}
             expected["new"] = {"Stamp": 1, "Text": {"a": "otter"}, "Group": "b", "Colour": "brown"}
             assert notes(client) == expected
-            assert sum(copied) < 899 + 100, "the first batch was copied again"
+            assert sum(copied) < 899 + 100, f"a batch was copied again: {copied}"
             assert totals("fox") == totals("wifi") == [898, 450]
             assert client.search(SearchRequest(phrase="fox", collapse="Group")).total == 2
             assert client.search("Haus").hits[0].title == "Größe"
