@@ -97,17 +97,21 @@ def change(chance, client, model, stamps):
 
 
 @pytest.mark.parametrize(
-    ("new_server", "seed"),
-    [*(("built-in", seed) for seed in SEEDS), ("opensearch", SEEDS[0])],
+    ("new_server", "seed", "changes"),
+    [
+        *(("built-in", seed, 150) for seed in SEEDS),
+        ("opensearch", SEEDS[0], 45),
+        pytest.param("opensearch", SEEDS[0], 150, marks=pytest.mark.long),
+    ],
     indirect=["new_server"],
 )
-def test_matching_agrees_with_a_naive_model(server, seed):
+def test_matching_agrees_with_a_naive_model(server, seed, changes):
     chance, client = random.Random(seed), server.client
     declared = [Field(name=name, type=type) for name, type in (TYPES | {"Size": "Number"}).items()]
     client.declare("T", Table(fields=declared))
     model, stamps = {}, {}
     found_something = 0
-    for _ in range(150):
+    for _ in range(changes):
         change(chance, client, model, stamps)
         for _ in range(4):
             terms, fields = random_terms(chance), chance.sample(list(TYPES), chance.randint(1, 3))
@@ -128,6 +132,6 @@ def test_matching_agrees_with_a_naive_model(server, seed):
             }
             assert {hit.id for hit in client.search(request).hits} == expected, request
             found_something += bool(expected)
-    assert found_something > 200
+    assert found_something > changes * 4 / 3
     stored = {record.pop("Id"): record for record in client.records("T")}
     assert stored == {id: record | {"Stamp": stamps[id]} for id, record in model.items()}

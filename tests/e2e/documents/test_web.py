@@ -15,7 +15,7 @@ def links(*addresses):
     return "<html>" + "".join(f'<a href="{address}">link</a>' for address in addresses)
 
 
-@pytest.mark.parametrize("over", ["disk", "http"])
+@pytest.mark.parametrize("over", ["disk", pytest.param("http", marks=pytest.mark.long)])
 def test_the_public_documents(crawler, shared_data, tesseract, over):
     folder = shared_data / "documents"
     with (folder / "expected.tsv").open(encoding="utf-8") as listing:

@@ -43,6 +43,7 @@ def test_an_interrupted_step_is_not_taken_as_done(tmp_path):
     assert output.read_text() == "old"
 
 
+@pytest.mark.long
 def test_only_a_changed_signature_compiles_the_wrappers_again(tmp_path, monkeypatch):
     folder, jdk, compiled = tmp_path / "java", toolchain.jdk(), []
     folder.mkdir()

@@ -115,6 +115,7 @@ def test_check_finds_a_damaged_index_and_reindex_mends_it(copy):
         assert copy.run("check").stdout == f"All agree: {COUNT} records checked.\n"
 
 
+@pytest.mark.long
 def test_a_record_with_too_many_words_for_the_heap_is_kept_and_reported(tmp_path):
     record = {"Text": " ".join(map(str, range(10**6, 2 * 10**6))), "Title": "numbers"}
     with Server(tmp_path, "java_heap_mb = 128") as server:

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from conf.settings import load_settings
 from findwell import Client
 from runtime.data_folder import DataFolder
@@ -22,7 +24,8 @@ CONFIG = """
 """
 
 
-def test_no_request_fails_or_is_answered_outside_the_schema(tmp_path):
+@pytest.mark.parametrize("phase", ["fuzzing", pytest.param("coverage", marks=pytest.mark.long)])
+def test_no_request_fails_or_is_answered_outside_the_schema(tmp_path, phase):
     # A private server has no scheduler, so the seeds that are made up here are never fetched.
     settings = load_settings(os.devnull, tmp_path / "data", url="", admin_key="")
     locator = ServerLocator(settings)
@@ -36,7 +39,7 @@ def test_no_request_fails_or_is_answered_outside_the_schema(tmp_path):
         [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{url}/api/openapi.json"),
             *("--header", f"Authorization: Bearer {key}", "--checks", CHECKS),
-            *("--phases", "coverage,fuzzing", "--max-examples", EXAMPLES),
+            *("--phases", phase, "--max-examples", EXAMPLES),
             *("--generation-deterministic", "--suppress-health-check", "all"),
             *("--exclude-operation-id", "delete_tables_drop", "--request-timeout", "120"),
         ],

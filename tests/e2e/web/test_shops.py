@@ -27,10 +27,12 @@ class Shop(NamedTuple):
 
 
 SHOPS = {
-    "Plain": Shop(shops.plain, "plain.csv", 100_000, "Brand", "Price"),
+    "Plain": Shop(shops.plain, "plain.csv", 10_000, "Brand", "Price"),
     "Export": Shop(shops.shop_export, "export.csv", 3000, "Vendor", "Variant Price"),
     "Feed": Shop(shops.feed, "feed.jsonl", 2000, "Maker", "Price"),
+    "Large": Shop(shops.plain, "large.csv", 100_000, "Brand", "Price"),
 }
+USUAL = ["Plain", "Export", "Feed"]
 
 
 @pytest.fixture(scope="module")
@@ -40,12 +42,17 @@ def site():
         yield website
 
 
+def stock(server, site, folder, table):
+    shop = SHOPS[table]
+    shop.write(path := folder / shop.file, shop.rows, site.origin)
+    imported = server.run("import", table, path)
+    assert imported.returncode == 0, imported.stderr
+
+
 @pytest.fixture(scope="module")
 def stocked(own_server, site, tmp_path_factory):
-    for table, shop in SHOPS.items():
-        shop.write(path := tmp_path_factory.mktemp("shop") / shop.file, shop.rows, site.origin)
-        imported = own_server.run("import", table, path)
-        assert imported.returncode == 0, imported.stderr
+    for table in USUAL:
+        stock(own_server, site, tmp_path_factory.mktemp("shop"), table)
     return own_server
 
 
@@ -61,8 +68,10 @@ def brass_lamps(table, brands, least=0):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-@pytest.mark.parametrize("table", SHOPS)
-def test_products_are_found_narrowed_sorted_and_read(stocked, site, tab, table, width):
+@pytest.mark.parametrize("table", [*USUAL, pytest.param("Large", marks=pytest.mark.long)])
+def test_products_are_found_narrowed_sorted_and_read(stocked, site, tab, table, width, tmp_path):
+    if table not in [it.name for it in stocked.client.tables()]:
+        stock(stocked, site, tmp_path, table)
     shop, hits, count = SHOPS[table], tab.locator(".hits > li"), tab.locator(".count")
     tab.set_viewport_size({"width": width, "height": 740})
     tab.goto(stocked.url)

@@ -82,6 +82,9 @@ def fill(chance, clients):
     """Under 100 records in all, so that one page holds every match."""
     types = TYPES | {"Size": "Number", "Sent": "Date", "Done": "Boolean", "Language": "Keyword"}
     fields = [Field(name=name, type=type) for name, type in types.items()]
+    for client in clients:
+        for held in client.tables():
+            client.drop(held.name)
     for table in "AB":
         written = [record(chance, chance.randrange(49)) for _ in range(120)]
         for client in clients:
@@ -98,16 +101,17 @@ def outcome(client, asked):
 
 
 @pytest.mark.timeout(900)
-def test_a_thousand_generated_requests_match_the_same_records(clients):
+@pytest.mark.parametrize("count", [200, pytest.param(1000, marks=pytest.mark.long)])
+def test_generated_requests_match_the_same_records(clients, count):
     chance = random.Random(int(os.environ.get("FINDWELL_TEST_SEED", 1)))
     fill(chance, clients)
     found_some = 0
-    for _ in range(1000):
+    for _ in range(count):
         asked = request(chance)
         built_in, cluster = (outcome(client, asked) for client in clients)
         assert cluster == built_in, asked
         found_some += 0 < built_in[1] < 60
-    assert found_some > 500
+    assert found_some > count / 2
 
 
 def test_a_keys_filter_hides_the_same(clients):
@@ -137,7 +141,12 @@ def test_a_keys_filter_hides_the_same(clients):
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(
-    ("name", "floor"), [("cranfield", 0.383), ("cacm", 0.508), ("scifact", 0.702)]
+    ("name", "floor"),
+    [
+        ("cacm", 0.508),
+        pytest.param("cranfield", 0.383, marks=pytest.mark.long),
+        pytest.param("scifact", 0.702, marks=pytest.mark.long),
+    ],
 )
 def test_ranking_is_as_good(clients, shared_data, name, floor):
     folder = shared_data / "relevance" / name

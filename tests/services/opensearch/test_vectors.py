@@ -60,6 +60,7 @@ def test_of_two_servers_with_different_models_the_first_has_its_way_until_it_sto
 
 
 @pytest.mark.usefixtures("opensearch")  # so that the two nodes are not busy at once
+@pytest.mark.long
 def test_without_the_plug_in_meaning_reorders_and_the_server_says_so(tmp_path, service):
     with scratch_folder() as folder:
         node = OpenSearchServer(folder / "node", "400m")
