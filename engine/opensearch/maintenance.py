@@ -96,6 +96,10 @@ class ClusterMaintenance(threading.Thread):
             self._compaction.merge_quiet(self.tables)
         return False
 
+    @property
+    def _can_embed(self) -> bool:
+        return bool(self._embedder and self._embedder.ready)
+
     def _note_model(self) -> None:
         if self._embedder and self._embedder.loaded and self._indexes.has_knn:
             self._indexes.dimensions = self._embedder.loaded.dimensions
@@ -121,12 +125,12 @@ class ClusterMaintenance(threading.Thread):
         sizes, lagging = self._poll(tables)
         behind += [it for it in lagging if not self._move.is_due(it)]
         # A server with a model keeps the lease, or two with different ones would undo each other.
-        wants_lease = bool(behind or (self._embedder and self._embedder.ready))
+        wants_lease = bool(behind) or self._can_embed
         self._has_lease = wants_lease and self._catalog.take_lease("indexing", _LEASE_SECONDS)
         if self._has_lease and sum(map(self._advance, behind)):
             return True
         self._count_languages(zip(tables, sizes, strict=False))
-        self.stopping.wait(len(tables) // _POLLED_TABLES_A_SECOND)
+        self.stopping.wait(min(len(tables) // _POLLED_TABLES_A_SECOND, _LEASE_SECONDS / 4))
         return False
 
     def _poll(self, tables: list[ClusterTable]) -> tuple[list[int], list[ClusterTable]]:
@@ -134,7 +138,7 @@ class ClusterMaintenance(threading.Thread):
         counting: Json = {"size": 0, "track_total_hits": True}
         asked = [(it.index, counting) for it in tables]
         for it in tables:
-            lagging = any_of([outdated(it), self.unembedded(it)])
+            lagging = any_of([outdated(it), *([self.unembedded(it)] if self._can_embed else [])])
             asked.append((it.index, {"size": 0, "track_total_hits": 1, "query": lagging}))
         try:
             counts = [it["hits"]["total"]["value"] for it in self._connection.searches(asked)]
@@ -149,7 +153,8 @@ class ClusterMaintenance(threading.Thread):
         for table, size in sizes:
             may_have_changed = is_due and len(table.state.languages) > 1
             if may_have_changed or size.bit_length() != table.state.magnitude:
-                self._catalog.count_languages(table, size)
+                with suppress(RefusedError):  # it has been dropped since
+                    self._catalog.count_languages(table, size)
 
     def _advance(self, table: ClusterTable) -> bool:
         try:

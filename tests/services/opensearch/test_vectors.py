@@ -6,6 +6,7 @@ from bench.opensearch_server import OpenSearchServer
 from bench.processes import scratch_folder
 from findwell import SearchRequest
 from support.embeddings import EmbeddingService, wait_for_vectors
+from support.relay import Relay
 from support.servers import Server
 from support.websites import wait_until
 
@@ -57,6 +58,19 @@ def test_of_two_servers_with_different_models_the_first_has_its_way_until_it_sto
             first.stop()
             wait_for_vectors(second.client)
             assert [hit.id for hit in second.client.search(HYBRID).hits] == ["a"]
+
+
+def test_a_server_whose_model_is_away_leaves_embedding_to_another(
+    tmp_path, cluster_settings, service
+):
+    cluster = cluster_settings(tmp_path)
+    with Relay("") as nothing, nothing.away():
+        away = f'[semantic]\nenabled = true\nurl = "{nothing.url}"\nmodel = "any"\n'
+        with Server(tmp_path / "1", away + cluster) as first:
+            first.client.put("T", "a", {"Text": "couch"})
+            with Server(tmp_path / "2", service.settings() + cluster) as second:
+                wait_for_vectors(second.client)
+                assert [hit.id for hit in second.client.search(HYBRID).hits] == ["a"]
 
 
 @pytest.mark.usefixtures("opensearch")  # so that the two nodes are not busy at once
