@@ -7,7 +7,16 @@ from functools import cached_property
 from engine.opensearch.catalog import ClusterTable
 from engine.opensearch.connection import Json
 from engine.opensearch.filters import filter_query, permitted
-from engine.opensearch.queries import LIVE, all_of, any_of, best_of, boosted, scoring, with_ids
+from engine.opensearch.queries import (
+    LIVE,
+    all_of,
+    any_of,
+    best_of,
+    boosted,
+    clause_count,
+    scoring,
+    with_ids,
+)
 from engine.opensearch.steering import steered
 from engine.opensearch.terms import (
     AnalysedPhrase,
@@ -27,6 +36,9 @@ _PER_SOURCE = 2**-16
 """Without words, so little of a score puts the tables in the order of the sources."""
 _K1 = 1.2
 _MOST_TERM_QUERIES = 300
+_FEWEST_SCORED, _MOST_SCORED = 8, 100
+_SCORED_CLAUSES = 700
+"""It leaves a third of OpenSearch's limit for filters and for the words that only match."""
 _STOP_WORD, _ALTERNATIVE, _COMPOUND = 0.1, 0.001, 0.1
 
 
@@ -49,7 +61,7 @@ class TableQuery:
         self._matches: dict[int, dict[int, FieldMatches]] = {}
         ways = len(analysed.terms) * len(self.fields) * len(self.languages)
         self._combines = table.state.format == 1 or ways > _MOST_TERM_QUERIES
-        """`combined_fields` cannot skip as term queries do, but is one clause, and always BM25."""
+        """`combined_fields` cannot skip as term queries do, but has fewer clauses, and is BM25."""
         self.visible = permitted(table, self.source.guard)
         self.filter = self.filtering(self.source.filter)
 
@@ -161,12 +173,24 @@ class FirstPass:
         self.targets = [TableQuery(n, plan, table, self.analysed) for n, table in tables.items()]
         self._by_alias = {it.table.index: it for it in self.targets}
         self.has_words = any(term.is_typed for term in self.terms)
-        self.scored = [
-            t
-            for t, term in enumerate(self.terms)
-            if not term.is_prohibited and t not in self.analysed.unscored
-        ]
+        if len(self.analysed.optional) > _FEWEST_SCORED:
+            self._limit_scored()
+        self.scored = self._scored()
         self.minor = [it.is_minor and not self.analysed.has_only_stop_words for it in self.terms]
+
+    def _scored(self) -> list[int]:
+        unscored = self.analysed.unscored
+        return [t for t, it in enumerate(self.terms) if not it.is_prohibited and t not in unscored]
+
+    def _limit_scored(self) -> None:
+        """What a word takes grows with the tables, their fields and their languages."""
+        count = min(len(self.analysed.optional), _MOST_SCORED)
+        while True:
+            self.analysed.score_only(count)
+            clauses = clause_count([it.holding(t) for t in self._scored() for it in self.targets])
+            if clauses <= _SCORED_CLAUSES or count == _FEWEST_SCORED:
+                return
+            count = max(_FEWEST_SCORED, count * _SCORED_CLAUSES // clauses)
 
     def target_of(self, hit: Json) -> TableQuery:
         return self._by_alias[hit["_index"].rpartition("-")[0]]

@@ -47,6 +47,21 @@ def any_value(field: str, values: Sequence[object]) -> Json:
     return any_of({"terms": {field: values[at : at + _MOST_VALUES]}} for at in starts)
 
 
+def clause_count(query: object) -> int:
+    """As Lucene counts against its limit: each leaf, and each term of a match."""
+    if isinstance(query, list):
+        return sum(map(clause_count, query))
+    if not isinstance(query, dict):
+        return 0
+    [(kind, body)] = query.items()
+    if kind in ("bool", "dis_max", "constant_score"):
+        return clause_count(list(body.values()))
+    if kind in ("match", "combined_fields"):
+        [options] = body.values() if kind == "match" else [body]
+        return len(options["query"].split())
+    return 1
+
+
 def with_ids(ids: Iterable[str]) -> Json:
     """Records' own ids."""
     return {"ids": {"values": list(map(digest, ids))}}

@@ -28,7 +28,8 @@ MOST_NAME_WORDS = 3
 _NAMING_TERMS = 7
 _PAIRED_SPELLINGS = 8
 _MOST_POSITIONAL = 100
-"""Of each table, which leaves room for the others' within MOST_CLAUSES."""
+"""Of each table."""
+_MOST_RESCORED_CLAUSES = 700
 
 
 class Measure(JavaMessage):
@@ -55,6 +56,7 @@ class SignalQueries:
         self._first_pass = first_pass
         self._plan, self._terms = first_pass.plan, first_pass.terms
         self.measures: list[Measure] = []
+        self._rescored_clauses = 0
         self._named = {it.number: self._measure(it) for it in first_pass.targets}
 
     def rescore(self) -> Json | None:
@@ -94,10 +96,12 @@ class SignalQueries:
             self._distance(first, second, gap)
         return self._own
 
-    def _add(self, measure: Measure, query: Json, *, is_positional: bool = False) -> int:
+    def _add(self, measure: Measure, query: Json, *, positional_clauses: int = 0) -> int:
         number = len(self.measures)
         self.measures.append(measure)
-        is_rescored = is_positional and len(self._own.positional) < _MOST_POSITIONAL
+        is_rescored = bool(positional_clauses) and len(self._own.positional) < _MOST_POSITIONAL
+        is_rescored &= self._rescored_clauses + positional_clauses < _MOST_RESCORED_CLAUSES
+        self._rescored_clauses += positional_clauses * is_rescored
         named = self._own.positional if is_rescored else self._own.others
         named.append({"bool": {"must": query, "_name": str(number)}})
         return number
@@ -215,7 +219,8 @@ class SignalQueries:
             each = [{"match": {"query": row, "ordered": True, "max_gaps": 0}} for row in rows]
             parts = [{"match": {"query": layout.START}}, {"any_of": {"intervals": each}}]
             query = {"all_of": {"ordered": True, "intervals": parts}, "boost": layout.TOP_WORDS}
-            self._add(measure, {"intervals": {it.name: query}}, is_positional=True)
+            clauses = 1 + sum(len(row.split()) for row in rows)
+            self._add(measure, {"intervals": {it.name: query}}, positional_clauses=clauses)
 
     def _pairs(self) -> dict[tuple[int, int], int]:
         """The terms that follow each other in the phrase, and how many words apart."""
@@ -245,7 +250,7 @@ class SignalQueries:
                 self._add(
                     Measure("distance", [first, second], f, list(idfs)),
                     any_of(queries),
-                    is_positional=True,
+                    positional_clauses=len(queries),
                 )
 
     def _idfs_in(self, matches: FieldMatches, row: list[str]) -> list[int]:

@@ -13,7 +13,7 @@ from engine.search.compounds import LANGUAGES, SHORTEST_PART
 from engine.search.plan import Clause, SearchedField
 from engine.search.query_words import QueryWord, query_words
 
-_MOST_SCORED = 100
+_MOST_ROWS = 20
 _LONGEST_FUZZY_WORD = 40
 MOST_ENDINGS = 10_000
 MOST_NEAR_SPELLINGS = 50
@@ -126,7 +126,7 @@ def any_sequence(sequences: Iterable[TermSequence]) -> list[Json]:
             rows.append(it)
         else:
             singles[it.field] += it.terms
-    others += [_any_row(rows)] if len(rows) > _MOST_SCORED else [it.query() for it in rows]
+    others += [_any_row(rows)] if len(rows) > _MOST_ROWS else [it.query() for it in rows]
     return [any_value(*each) for each in singles.items()] + others
 
 
@@ -174,25 +174,25 @@ class AnalysedPhrase:
         ]
         """Those in which the phrase holds nothing but stop words."""
         self.has_only_stop_words = self.main in self.stop_languages
-        self.unscored = self._unscored()
-        """The terms that only match. A pasted text has more than OpenSearch takes one by one."""
-
-    def _unscored(self) -> set[int]:
-        """Of each stretch of the text the longest word is scored, as the likeliest to be rare."""
-        terms = self.terms
-        optional = [
+        self.optional = [
             t
-            for t, it in enumerate(terms)
+            for t, it in enumerate(self.terms)
             if it.is_typed and not it.is_required(even_if_minor=self.has_only_stop_words)
         ]
-        surplus = set(optional)
-        for n in range(_MOST_SCORED):
-            start, end = (it * len(optional) // _MOST_SCORED for it in (n, n + 1))
-            if stretch := optional[start:end]:
-                surplus.remove(
-                    max(stretch, key=lambda t: (not terms[t].is_minor, len(terms[t].clause.text)))
-                )
-        return surplus | {t for t, it in enumerate(terms) if it.clause.instead_of in surplus}
+        self.unscored: set[int] = set()
+        """The terms that only match. A pasted text has more than OpenSearch takes one by one."""
+
+    def score_only(self, count: int) -> None:
+        """Of each stretch of the optional words the longest, as the likeliest to be rare."""
+        terms = self.terms
+        major = [t for t in self.optional if not terms[t].is_minor]
+        chosen = set([t for t in self.optional if terms[t].is_minor][: max(0, count - len(major))])
+        for n in range(count):
+            if stretch := major[n * len(major) // count : (n + 1) * len(major) // count]:
+                chosen.add(max(stretch, key=lambda t: len(terms[t].clause.text)))
+        surplus = set(self.optional) - chosen
+        alternatives = {t for t, it in enumerate(terms) if it.clause.instead_of in surplus}
+        self.unscored = surplus | alternatives
 
     def stems(self, text: str, language: str) -> list[str]:
         """One for each of its words that is no stop word."""

@@ -156,6 +156,24 @@ def test_a_pasted_text_finds_its_record_first_and_those_with_any_of_its_words(ap
     assert api.marked(found["Hits"][2]) == [words[0]] and not found.get("Notice")
 
 
+@pytest.mark.parametrize("length", [105, 400])
+@pytest.mark.parametrize("script", ["Latin", "Han"])
+def test_a_pasted_text_is_found_among_pages_of_many_fields_and_languages(api, script, length):
+    latin = [
+        f"word{'abcdefghij'[n % 10]}{'klmnopqrst'[n // 10 % 10]}{'uvwx'[n // 100]}ing"
+        for n in range(length)
+    ]
+    han = "".join(map(chr, range(0x4E00, 0x4E00 + length)))
+    text = " ".join(latin) if script == "Latin" else f"{han[:50]} {han[50:]}"
+    fields = dict.fromkeys(["Title", "H1", "Description", "Keywords", "Author", "Anchors"], "fox")
+    others = {
+        it: fields | {"Url": f"https://a.example/{it}", "Text": "hen", "Language": it}
+        for it in ("en", "de", "nl", "fr", "es", "it", "pt", "sv", "da", "fi", "ru", "tr")
+    }
+    api.put("Pages", A=text, B=text[-10:], **others)
+    assert api.ids(text) == ["A", "B"]
+
+
 def test_a_field_left_out_of_sources_cannot_be_reached_by_name(api):
     api.put(A={"Text": "hen", "Secret": "fox"})
     assert api.found("Secret:fox", Sources=[{"Fields": [{"Name": "Text"}]}]) == ""
