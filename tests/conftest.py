@@ -15,6 +15,9 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("untimed")
 
+_ABOVE_THE_ENGINE = {"test_display", "test_keyless", "test_search_page"}
+"""These files of tests/api test code that both engines share, so CI runs them on one."""
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
@@ -23,6 +26,8 @@ def pytest_collection_modifyitems(config, items):
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         if "opensearch" in item.fixturenames or parameters.get("new_server") == "opensearch":
             item.add_marker(pytest.mark.opensearch)
+            if item.path.stem in _ABOVE_THE_ENGINE:
+                item.add_marker(pytest.mark.long)
             item.add_marker(pytest.mark.xdist_group("opensearch"))
         else:
             item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}.{item.path.stem}"))

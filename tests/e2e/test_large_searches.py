@@ -31,6 +31,8 @@ LETTERS = str.maketrans("0123456789", "abcdefghij")
 VISIBLE = Filter("range", "Hidden", ranges=[0, 0])
 NUMBER = DocValuesField("Number", numeric=True)
 
+pytestmark = pytest.mark.long
+
 
 def is_hidden(number):
     return number % 7 == 0

@@ -258,6 +258,7 @@ def test_small_tables_of_many_fields(server, seed):
     assert sum(map(bool, totals)) > len(totals) / 4, "too few searches found anything"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", seeds(1))
 def test_large_tables_of_common_words(server, seed):
     round = Round(server, seed, "AB"[: 1 + seed % 2], is_large=True)

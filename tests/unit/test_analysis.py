@@ -7,6 +7,7 @@ from pathlib import Path
 
 import lucene
 import msgspec
+import pytest
 
 from engine.model.analysis import UNSPACED, recipe
 from pylucene import toolchain
@@ -42,6 +43,7 @@ def compare(texts, folder):
     return differences, int(compared)
 
 
+@pytest.mark.long
 def test_terms_positions_and_offsets_are_those_of_the_stock_components(tmp_path):
     characters = [chr(it) for it in range(0, sys.maxunicode // 5, 7) if not 0xD800 <= it < 0xE000]
     texts = [

@@ -21,6 +21,7 @@ def admin(tmp_path):
         yield SimpleNamespace(host=host, origin=f"http://{host}", url=f"http://{host}/admin/")
 
 
+@pytest.mark.long
 def test_djangos_admin_is_crawled_through_the_end_of_a_session(admin, crawler, tmp_path):
     def crawl(password, status):
         crawler.configure(

@@ -155,6 +155,7 @@ def test_broken_files_are_reported_and_found_by_name(crawler, folder):
     assert found(crawler.client, "lantern") == ["enormous.txt"]
 
 
+@pytest.mark.long
 def test_killing_tika_and_then_the_spider_loses_no_file(crawler, folder):
     filler = {f"{number}.txt": "x" for number in range(60)}
     write(folder, {f"{n}.zip": archive(filler | {"a.pdf": pdf("lantern")}) for n in range(60)})

@@ -15,6 +15,8 @@ from pylucene.build import ROOT
 
 needs_wrk = pytest.mark.skipif(not shutil.which("wrk"), reason="wrk is not installed")
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def pages():

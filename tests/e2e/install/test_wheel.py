@@ -15,6 +15,8 @@ from support.servers import Server
 PACKAGES = ("cli", "conf", "crawler", "engine", "findwell", "runtime", "tools", "webapp")
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):

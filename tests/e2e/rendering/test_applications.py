@@ -22,6 +22,8 @@ ARTICLES = {
 }
 MENU = "<nav><a href=/app/>Start</a> <a href=/about>About</a></nav><script></script>"
 
+pytestmark = pytest.mark.long
+
 
 def served(files, folder="/"):
     def answer(path, body):

@@ -5,6 +5,8 @@ import os
 import signal
 import threading
 
+import pytest
+
 from conf.settings import load_settings
 from crawler.http.browser.chromium import Chromium
 from support.processes import descendants, is_running, running
@@ -15,6 +17,7 @@ def scripted(script):
     return Answer(f"<body><script>{script}</script>")
 
 
+@pytest.mark.long
 def test_a_crawl_outlasts_crashes_and_hangs_and_takes_its_browser_with_it(
     chromium, tmp_path, server
 ):

@@ -164,7 +164,9 @@ def test_the_consoles_forms_change_what_they_say(crawled, site, tab):
     assert crawled.request("GET", "/api/tables", key=key).status == 401
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.parametrize(
+    ("scheme", "width"), [("light", 1280), pytest.param("dark", 360, marks=pytest.mark.long)]
+)
 def test_pages_are_accessible_and_fit_the_screen(crawled, tab, scheme, width):
     tab.emulate_media(color_scheme=scheme)
     tab.set_viewport_size({"width": width, "height": 800})

@@ -24,8 +24,8 @@ CONFIG = """
 """
 
 
-@pytest.mark.parametrize("phase", ["fuzzing", pytest.param("coverage", marks=pytest.mark.long)])
-def test_no_request_fails_or_is_answered_outside_the_schema(tmp_path, phase):
+@pytest.mark.long
+def test_no_request_fails_or_is_answered_outside_the_schema(tmp_path):
     # A private server has no scheduler, so the seeds that are made up here are never fetched.
     settings = load_settings(os.devnull, tmp_path / "data", url="", admin_key="")
     locator = ServerLocator(settings)
@@ -39,7 +39,7 @@ def test_no_request_fails_or_is_answered_outside_the_schema(tmp_path, phase):
         [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{url}/api/openapi.json"),
             *("--header", f"Authorization: Bearer {key}", "--checks", CHECKS),
-            *("--phases", phase, "--max-examples", EXAMPLES),
+            *("--phases", "coverage,fuzzing", "--max-examples", EXAMPLES),
             *("--generation-deterministic", "--suppress-health-check", "all"),
             *("--exclude-operation-id", "delete_tables_drop", "--request-timeout", "120"),
         ],

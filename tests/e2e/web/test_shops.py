@@ -67,7 +67,7 @@ def brass_lamps(table, brands, least=0):
     return sorted(wanted, key=lambda it: it["price"])
 
 
-@pytest.mark.parametrize("width", [1280, 360])
+@pytest.mark.parametrize("width", [pytest.param(1280, marks=pytest.mark.long), 360])
 @pytest.mark.parametrize("table", [*USUAL, pytest.param("Large", marks=pytest.mark.long)])
 def test_products_are_found_narrowed_sorted_and_read(stocked, site, tab, table, width, tmp_path):
     if table not in [it.name for it in stocked.client.tables()]:

@@ -24,6 +24,8 @@ from e2e.web.test_console_api import (
 )
 from support.lookups import World
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def running_world(tmp_path_factory, postgres):
