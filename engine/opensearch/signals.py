@@ -99,10 +99,11 @@ class SignalQueries:
     def _add(self, measure: Measure, query: Json, *, positional_clauses: int = 0) -> int:
         number = len(self.measures)
         self.measures.append(measure)
-        is_rescored = bool(positional_clauses) and len(self._own.positional) < _MOST_POSITIONAL
-        is_rescored &= self._rescored_clauses + positional_clauses < _MOST_RESCORED_CLAUSES
-        self._rescored_clauses += positional_clauses * is_rescored
-        named = self._own.positional if is_rescored else self._own.others
+        clauses = self._rescored_clauses + positional_clauses
+        has_room = len(self._own.positional) < _MOST_POSITIONAL and clauses < _MOST_RESCORED_CLAUSES
+        named = self._own.others
+        if positional_clauses and has_room:
+            named, self._rescored_clauses = self._own.positional, clauses
         named.append({"bool": {"must": query, "_name": str(number)}})
         return number
 

@@ -245,7 +245,7 @@ def play(round, seed, test, *, batches, searches):
         error.add_note(
             f"Seed {seed}, after {len(totals)} searches. The last request: {round.asked}\n"
             f"Replay: FINDWELL_TEST_SEED={seed} FINDWELL_TEST_ROUNDS=1 "
-            f"pytest tests/e2e/test_oracle.py -k {test}"
+            f"pytest -m '' tests/e2e/test_oracle.py -k {test}"
         )
         raise
     return totals

@@ -28,7 +28,7 @@ def test_only_a_quiet_table_that_has_changed_much_is_merged_and_only_once(tmp_pa
         connection = ClusterConnection(settings)
         indexes = ClusterIndexes(connection, settings.engine)
         tables = ClusterCatalog(connection, indexes, settings).tables()
-        [index] = [f"{it.index}-1" for it in tables if it.name == "Many"]
+        [index] = [it.backing_index for it in tables if it.name == "Many"]
         compaction = Compaction(connection)
         compaction.merge_quiet(tables)
         assert merged == []
